@@ -1,0 +1,121 @@
+package ledger
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/tool-gateway/gateway/internal/store"
+)
+
+const (
+	watchEvery = 50 * time.Millisecond
+	// recheckEvery has a waiter read its call even without a signal, and so notice an outage.
+	recheckEvery = 10 * time.Second
+)
+
+// watchers lets any number of waiting requests share one poll.
+type watchers struct {
+	mu      sync.Mutex
+	waiting map[uuid.UUID]*watch
+}
+
+type watch struct {
+	finished chan struct{}
+	waiters  int
+}
+
+// Get returns a call as it stands.
+func (l *Ledger) Get(id uuid.UUID) (call *store.Call, err error) {
+	var outcome error
+	err = l.retry(patience, func() error {
+		return l.query(func(ctx context.Context) error {
+			if call, outcome = l.Store.Call(ctx, id); errors.Is(outcome, store.ErrNotFound) {
+				return nil
+			}
+			return outcome
+		})
+	})
+	return call, unreachable(cmp.Or(err, outcome))
+}
+
+// Wait returns a call once it has finished on any replica, or as it stands when ctx ends.
+func (l *Ledger) Wait(ctx context.Context, id uuid.UUID) (*store.Call, error) {
+	for {
+		// Watching starts before the read, so that no finish falls between them.
+		w := l.watchers.add(id)
+		call, err := l.Get(id)
+		if err != nil || call.Outcome.Final() || ctx.Err() != nil {
+			l.watchers.remove(id, w)
+			return call, err
+		}
+		select {
+		case <-w.finished:
+		case <-ctx.Done():
+		case <-time.After(recheckEvery):
+		}
+		l.watchers.remove(id, w)
+	}
+}
+
+func (l *Ledger) wakeFinished(ctx context.Context) error {
+	awaited := l.watchers.ids()
+	if len(awaited) == 0 {
+		return nil
+	}
+	unfinished, err := l.Store.Unfinished(ctx, awaited)
+	if err != nil {
+		return err
+	}
+	still := make(map[uuid.UUID]bool, len(unfinished))
+	for _, id := range unfinished {
+		still[id] = true
+	}
+	for _, id := range awaited {
+		if !still[id] {
+			l.watchers.wake(id)
+		}
+	}
+	return nil
+}
+
+func (ws *watchers) add(id uuid.UUID) *watch {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	w := ws.waiting[id]
+	if w == nil {
+		w = &watch{finished: make(chan struct{})}
+		ws.waiting[id] = w
+	}
+	w.waiters++
+	return w
+}
+
+func (ws *watchers) remove(id uuid.UUID, w *watch) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if w.waiters--; w.waiters == 0 && ws.waiting[id] == w {
+		delete(ws.waiting, id)
+	}
+}
+
+func (ws *watchers) wake(id uuid.UUID) {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	if w := ws.waiting[id]; w != nil {
+		close(w.finished)
+		delete(ws.waiting, id)
+	}
+}
+
+func (ws *watchers) ids() []uuid.UUID {
+	ws.mu.Lock()
+	defer ws.mu.Unlock()
+	return slices.Collect(maps.Keys(ws.waiting))
+}

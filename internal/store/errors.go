@@ -1,0 +1,33 @@
+package store
+
+import (
+	"errors"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+func sqlState(err error) string {
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return failure.Code
+	}
+	return "     "
+}
+
+// Rejected reports whether Postgres will never accept the data that a statement carried.
+func Rejected(err error) bool {
+	class := sqlState(err)[:2]
+	return class == "22" || class == "23" || class == "54"
+}
+
+// RowsAtFault reports whether a statement failed because of some of its rows, so that others may succeed without them.
+func RowsAtFault(err error) bool {
+	const lockTimeout, transactionRollback, raisedByTrigger = "55P03", "40", "P0"
+	state := sqlState(err)
+	return Rejected(err) || state == lockTimeout || state[:2] == transactionRollback || state[:2] == raisedByTrigger
+}
+
+// NeverSent reports whether a statement failed before it could reach Postgres.
+func NeverSent(err error) bool {
+	_, unconnected := errors.AsType[*pgconn.ConnectError](err)
+	return unconnected
+}
