@@ -1,0 +1,87 @@
+package builtin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/parser"
+
+	"github.com/tool-gateway/gateway/tool"
+)
+
+var (
+	numberLiteral = regexp.MustCompile(`(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?`)
+
+	errSyntax = errors.New("the expression is not well formed; write numbers joined by + - * / % ^, with balanced parentheses")
+)
+
+// Calc evaluates arithmetic on exact fractions.
+func Calc() tool.Tool {
+	type input struct {
+		Expression string `json:"expression" jsonschema:"maxLength=4096" jsonschema_description:"For example (2 + 3.5) * 4^2."`
+	}
+	return tool.Func("calc",
+		"Evaluate arithmetic: + - * /, % (remainder, with the divisor's sign), ^ or ** (power) and parentheses. "+
+			"Integers and decimals are exact; endless fractions and roots are rounded.",
+		func(ctx context.Context, in input) (string, error) { return calculate(ctx, in.Expression) }, tool.ReadOnly())
+}
+
+func calculate(ctx context.Context, expression string) (string, error) {
+	for _, r := range numberLiteral.ReplaceAllString(expression, "") {
+		if !unicode.IsSpace(r) && !strings.ContainsRune("+-*/%^()", r) {
+			return "", fmt.Errorf("%q is not allowed; use only numbers, + - * / %% ^ and parentheses (a square root is x^0.5)", r)
+		}
+	}
+	// The parser would take these for comments, and 7//2 for 7.
+	if strings.Contains(expression, "//") || strings.Contains(expression, "/*") {
+		return "", errSyntax
+	}
+	// It would also round numbers, so it is shown a name for each.
+	literals := map[string]string{}
+	tree, err := parser.Parse(numberLiteral.ReplaceAllStringFunc(expression, func(literal string) string {
+		name := "n" + strconv.Itoa(len(literals))
+		literals[name] = literal
+		return " " + name + " "
+	}))
+	if err != nil {
+		return "", errSyntax
+	}
+	value, err := evaluate(ctx, tree.Node, literals)
+	if err != nil {
+		return "", err
+	}
+	return value.String(), nil
+}
+
+func evaluate(ctx context.Context, node ast.Node, literals map[string]string) (number, error) {
+	switch node := node.(type) {
+	case *ast.IdentifierNode:
+		return parseNumber(literals[node.Value])
+	case *ast.UnaryNode:
+		value, err := evaluate(ctx, node.Node, literals)
+		if err == nil && node.Operator == "-" {
+			value.Neg(value.Rat)
+		}
+		return value, err
+	case *ast.BinaryNode:
+		left, err := evaluate(ctx, node.Left, literals)
+		if err != nil {
+			return number{}, err
+		}
+		right, err := evaluate(ctx, node.Right, literals)
+		if err != nil {
+			return number{}, err
+		}
+		if err := ctx.Err(); err != nil {
+			return number{}, err
+		}
+		return left.apply(node.Operator, right)
+	}
+	return number{}, errSyntax
+}
