@@ -3,10 +3,10 @@ package spec
 import (
 	"bytes"
 	jsonv1 "encoding/json"
-	"iter"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/tool-gateway/gateway/internal/rawjson"
 )
 
 // DeclaresInput reports whether the tool gives an input schema of its own.
@@ -27,91 +27,53 @@ func (t *Tool) ResolveInput() (jsonv1.RawMessage, error) {
 		return expandParameters(t.Parameters)
 	}
 	schema := Unwrap(t.InputSchema)
-	if jsontext.Value(schema).Kind() != '{' {
+	keywords, err := rawjson.ParseObject(schema)
+	if err != nil {
 		return nil, Errorf("inputSchema", "must be a JSON Schema object")
 	}
-	for name, value := range members(schema) {
-		if name == "type" && !bytes.Contains(value, []byte(`"object"`)) {
-			return nil, Errorf("inputSchema.type", `must be "object": a tool's input is a set of named arguments`)
-		}
+	if kind := keywords.Get("type"); kind != nil && !bytes.Contains(kind, []byte(`"object"`)) {
+		return nil, Errorf("inputSchema.type", `must be "object": a tool's input is a set of named arguments`)
 	}
 	return schema, nil
 }
 
 // Unwrap removes the {"json": …} that Bedrock puts around a schema.
 func Unwrap(schema jsonv1.RawMessage) jsonv1.RawMessage {
-	inner := schema
-	for name, value := range members(schema) {
-		if name != "json" {
-			return schema
-		}
-		inner = jsonv1.RawMessage(value)
+	if keywords, _ := rawjson.ParseObject(schema); len(keywords) == 1 && keywords[0].Name == "json" {
+		return keywords[0].Value
 	}
-	return inner
+	return schema
 }
 
 // expandParameters keeps the order of the parameters, which models see.
 func expandParameters(parameters jsonv1.RawMessage) (jsonv1.RawMessage, error) {
-	if kind := jsontext.Value(parameters).Kind(); parameters != nil && kind != '{' && kind != 'n' {
+	properties, err := rawjson.ParseObject(parameters)
+	if err != nil && parameters != nil && !rawjson.IsNull(parameters) {
 		return nil, Errorf("parameters", "must be an object with one key for each parameter")
 	}
-	var properties object
 	var required []string
-	for name, definition := range members(parameters) {
-		if definition.Kind() != '{' {
-			return nil, Errorf("parameters."+name, "must be an object such as {type: string}; a whole JSON Schema belongs under inputSchema")
+	for i, parameter := range properties {
+		keywords, err := rawjson.ParseObject(parameter.Value)
+		if err != nil {
+			return nil, Errorf("parameters."+parameter.Name, "must be an object such as {type: string}; a whole JSON Schema belongs under inputSchema")
 		}
-		var property object
 		isRequired := true
-		for keyword, value := range members(definition) {
-			// A list under `required` is the keyword of a nested object.
-			if keyword != "required" || value.Kind() == '[' {
-				property.add(keyword, value)
-			} else if json.Unmarshal(value, &isRequired) != nil {
-				return nil, Errorf("parameters."+name+".required", "must be true or false")
+		// A list under `required` is the keyword of a nested object.
+		if flag := keywords.Get("required"); flag != nil && rawjson.Kind(flag) != '[' {
+			if json.Unmarshal(flag, &isRequired) != nil {
+				return nil, Errorf("parameters."+parameter.Name+".required", "must be true or false")
 			}
+			keywords.Delete("required")
+			properties[i].Value = keywords.JSON()
 		}
-		properties.add(name, property.close())
 		if isRequired {
-			required = append(required, name)
+			required = append(required, parameter.Name)
 		}
 	}
 	return json.Marshal(struct {
-		Type                 string         `json:"type"`
-		Properties           jsontext.Value `json:"properties"`
-		Required             []string       `json:"required,omitempty"`
-		AdditionalProperties bool           `json:"additionalProperties"`
-	}{Type: "object", Properties: properties.close(), Required: required})
-}
-
-// members yields an object's members in order, and nothing for any other value.
-func members(value []byte) iter.Seq2[string, jsontext.Value] {
-	return func(yield func(string, jsontext.Value) bool) {
-		decoder := jsontext.NewDecoder(bytes.NewBuffer(value))
-		if open, err := decoder.ReadToken(); err != nil || open.Kind() != '{' {
-			return
-		}
-		for decoder.PeekKind() == '"' {
-			token, err := decoder.ReadToken()
-			if err != nil {
-				return
-			}
-			name := token.String()
-			member, err := decoder.ReadValue()
-			if err != nil || !yield(name, member.Clone()) {
-				return
-			}
-		}
-	}
-}
-
-type object struct{ members [][]byte }
-
-func (o *object) add(name string, value []byte) {
-	quoted, _ := jsontext.AppendQuote(nil, name) // decoded names are valid UTF-8
-	o.members = append(o.members, append(append(quoted, ':'), value...))
-}
-
-func (o *object) close() jsontext.Value {
-	return append(append([]byte{'{'}, bytes.Join(o.members, []byte{','})...), '}')
+		Type                 string            `json:"type"`
+		Properties           jsonv1.RawMessage `json:"properties"`
+		Required             []string          `json:"required,omitempty"`
+		AdditionalProperties bool              `json:"additionalProperties"`
+	}{Type: "object", Properties: properties.JSON(), Required: required})
 }

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // Duration is a positive length of time, written like "30s" or "2m".
@@ -56,4 +58,12 @@ func (r *Rate) UnmarshalText(text []byte) error {
 	}
 	*r = Rate{Calls: calls, Per: per}
 	return nil
+}
+
+// Limiter enforces the rate, and allows a whole period's calls at once. It is nil for the zero Rate.
+func (r Rate) Limiter() *rate.Limiter {
+	if r.Calls == 0 {
+		return nil
+	}
+	return rate.NewLimiter(rate.Limit(float64(r.Calls)/r.Per.Seconds()), r.Calls)
 }
