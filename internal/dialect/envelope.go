@@ -83,6 +83,8 @@ func openTurn(root node) (turn, error) {
 	switch {
 	case isStreamEvent(body):
 		return turn{}, errStreamChunk
+	case body.has("call_id"):
+		return openItems(arrayOf(root))
 	case body.has("choices"):
 		return openAlternative(OpenAI, "choices", body.get("choices"))
 	case body.has("candidates", "prompt_feedback"):
@@ -97,8 +99,6 @@ func openTurn(root node) (turn, error) {
 		return turn{}, errors.New("the body is a request to a model: post the model's response")
 	case body.has("error"):
 		return turn{}, fmt.Errorf("the body is a provider's error, not a model's response: %.200s", body.get("error"))
-	case body.has("call_id"):
-		return openItems(arrayOf(root))
 	}
 	return openWrapped(body)
 }
@@ -255,9 +255,7 @@ func openEntries(f Format, key string, list node) (turn, error) {
 		if !entry.isObject() {
 			return turn{}, fmt.Errorf("each entry of %s must be an object", key)
 		}
-		if len(entry) > len("{}") {
-			t.entries = append(t.entries, entry.fields())
-		}
+		t.entries = append(t.entries, entry.fields())
 	}
 	return t, nil
 }

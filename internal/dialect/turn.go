@@ -73,7 +73,7 @@ func (t turn) calls() ([]Call, error) {
 	var calls []Call
 	for _, entry := range t.entries {
 		w := findCall(t.format, entry)
-		if w.fields == nil {
+		if w == nil {
 			continue
 		}
 		call, err := w.call(t.format)
@@ -88,7 +88,7 @@ func (t turn) calls() ([]Call, error) {
 	return calls, nil
 }
 
-// wireCall is a call as a provider writes it. Without fields it is no call, or one that is not the client's to answer.
+// wireCall is a call as a provider writes it.
 type wireCall struct {
 	fields fields
 	id     node
@@ -98,34 +98,32 @@ type wireCall struct {
 	custom bool
 }
 
-func findCall(f Format, entry fields) wireCall {
+// findCall returns nil for an entry that is no call, or one that is not the client's to answer.
+func findCall(f Format, entry fields) *wireCall {
 	kind := entry.get("type").unquoted()
 	switch {
 	case f == Bedrock && (entry.has("tool_use") || string(kind) == strandsToolUse):
 		if entry.has("tool_use") {
-			entry = append(fields{}, entry.get("tool_use").fields()...)
+			entry = entry.get("tool_use").fields()
 		}
 		if entry.get("type").text() != serverToolUse {
-			return wireCall{fields: entry, id: entry.get("tool_use_id"), input: entry.get("input")}
+			return &wireCall{fields: entry, id: entry.get("tool_use_id"), input: entry.get("input")}
 		}
 	case f == Anthropic && string(kind) == "tool_use":
-		return wireCall{fields: entry, id: entry.get("id"), input: entry.get("input"), group: entry.get("toolset_name").text()}
+		return &wireCall{fields: entry, id: entry.get("id"), input: entry.get("input"), group: entry.get("toolset_name").text()}
 	case f == OpenAI && string(kind) == "custom":
-		custom := append(fields{}, entry.get("custom").fields()...)
-		return wireCall{fields: custom, id: entry.get("id"), input: custom.get("input"), custom: true}
+		custom := entry.get("custom").fields()
+		return &wireCall{fields: custom, id: entry.get("id"), input: custom.get("input"), custom: true}
 	case f == OpenAI:
 		function := entry.get("function").fields()
-		if function == nil {
-			function = fields{}
-		}
-		return wireCall{fields: function, id: entry.get("id"), input: arguments(function)}
+		return &wireCall{fields: function, id: entry.get("id"), input: arguments(function)}
 	case f == OpenAIResponses && string(kind) == "function_call":
-		return wireCall{fields: entry, id: entry.get("call_id"), input: arguments(entry), group: entry.get("namespace").text()}
+		return &wireCall{fields: entry, id: entry.get("call_id"), input: arguments(entry), group: entry.get("namespace").text()}
 	case f == Gemini && entry.has("function_call"):
-		function := append(fields{}, entry.get("function_call").fields()...)
-		return wireCall{fields: function, id: function.get("id"), input: function.get("args")}
+		function := entry.get("function_call").fields()
+		return &wireCall{fields: function, id: function.get("id"), input: function.get("args")}
 	}
-	return wireCall{}
+	return nil
 }
 
 // arguments reads OpenAI's string of JSON. Some compatible servers send the
@@ -141,7 +139,7 @@ func arguments(function fields) []byte {
 	return value
 }
 
-func (w wireCall) call(f Format) (Call, error) {
+func (w *wireCall) call(f Format) (Call, error) {
 	call := Call{Use: tool.Use{ID: w.id.text(), Name: w.fields.get("name").text(), Input: w.input}}
 	// Some servers that imitate OpenAI send an empty id, and take it back.
 	hasID := call.ID != "" || f == OpenAI && w.id.isString() || f == Gemini && (w.id == nil || w.id.isString())
