@@ -42,7 +42,7 @@ func BenchmarkPrepare(b *testing.B) {
 	}
 }
 
-// BenchmarkCompile uses 7 KB and 101 subschemas, a large operation of a REST API.
+// BenchmarkCompile uses 100 subschemas, as a large operation of a REST API has.
 func BenchmarkCompile(b *testing.B) {
 	properties := make([]string, 9)
 	for i := range properties {

@@ -19,6 +19,8 @@ type builder struct {
 	compiler *jsonschema.Compiler
 	vet      vetter // nil for text that is known to be sound
 
+	customDialect bool // its vocabularies may turn formats off, and so the checks in remedies.go
+
 	order   []*node // every node, parents first
 	origins map[*node]origin
 	written map[*value]*node
@@ -42,6 +44,7 @@ func build(raw []byte, opts options, vet vetter) (p *program, err error) {
 	if problem != nil {
 		return nil, errors.New(problem.String())
 	}
+	document.openAll()
 	b := &builder{
 		program: &program{nodes: make(map[*jsonschema.Schema]*node)},
 		options: opts, compiler: newCompiler(opts), vet: vet,
@@ -66,6 +69,7 @@ func build(raw []byte, opts options, vet vetter) (p *program, err error) {
 		return nil, err
 	}
 	b.findDefaults()
+	b.linkDynamicAnchors()
 	b.spread(func(n *node) *bool { return &n.hides })
 	return b.program, nil
 }
@@ -208,7 +212,7 @@ func (b *builder) link(n *node) error {
 		}
 		*ref.target = target.lib
 		n.edges = append(n.edges, edge{keyword: ref.keyword, to: target})
-		b.sites++
+		b.stateful = true
 	}
 	return nil
 }
@@ -238,6 +242,21 @@ func (b *builder) resolve(from *node, uri string, found *jsonschema.Schema) (*no
 	return b.load(at, resource.lib.Dialect())
 }
 
+// linkDynamicAnchors lets Mask see every subschema that a dynamic reference may stand for.
+func (b *builder) linkDynamicAnchors() {
+	for _, n := range b.order {
+		target := n.child("$dynamicRef")
+		if target == nil || target.lib.DynamicAnchor == "" {
+			continue
+		}
+		for _, other := range b.order {
+			if other.lib.DynamicAnchor == target.lib.DynamicAnchor {
+				n.edges = append(n.edges, edge{keyword: "$dynamicAnchor", to: other})
+			}
+		}
+	}
+}
+
 // refuseLoops finds references that come back to where they began without going into the value.
 func (b *builder) refuseLoops() error {
 	finished := make(map[*node]bool) // false while a node is being visited
@@ -261,7 +280,7 @@ func (b *builder) refuseLoops() error {
 		return nil
 	}
 	for _, n := range b.order {
-		if b.sites > 0 && !finished[n] {
+		if b.stateful && !finished[n] {
 			if err := visit(n); err != nil {
 				return err
 			}

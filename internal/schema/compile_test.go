@@ -14,22 +14,23 @@ const draft7 = `"$schema":"http://json-schema.org/draft-07/schema#"`
 
 func TestCompileRefuses(t *testing.T) {
 	for schema, want := range map[string]string{
-		``:                                                "cut off",
-		`[]`:                                              "(root): expected object or boolean, got array",
-		`{"type":"string","type":"number"}`:               "/type: is a duplicate key",
-		`{"properties":{"a":{"type":"strng"}}}`:           `/properties/a/type: must be one of "array"`,
-		`{"minLength":-1}`:                                "/minLength: must be at least 0",
-		`{"properties":{"a":null}}`:                       "/properties/a: expected object or boolean, got null",
-		`{"required":true}`:                               "/required: expected array",
-		`{"maximum":1e999999}`:                            "/maximum: is a number whose exponent",
-		`{"items":{"pattern":"("}}`:                       "/items/pattern: is not a regular expression",
-		`{"items":{"$ref":"#/$defs/none"}}`:               `/items/$ref: "#/$defs/none" does not lead to a schema`,
-		`{"$defs":{"a":{"$ref":"#nowhere"}}}`:             "/$defs/a/$ref",
-		`{"$ref":"#"}`:                                    "/$ref: leads back to itself",
-		`{"anyOf":[{"$ref":"#"},true]}`:                   "leads back to itself",
-		`{"$schema":"urn:example:mine"}`:                  "/$schema: names an unknown dialect",
-		`{"$ref":"#/x/a","x":{"a":{"type":5}}}`:           "/x/a/type",
-		`{` + draft7 + `,"$defs":{"a":{"type":"strng"}}}`: "/$defs/a/type",
+		``:                                      "cut off",
+		`[]`:                                    "(root): expected object or boolean, got array",
+		`{"type":"string","type":"number"}`:     "/type: is a duplicate key",
+		`{"properties":{"a":{"type":"strng"}}}`: `/properties/a/type: must be one of "array"`,
+		`{"minLength":-1}`:                      "/minLength: must be at least 0",
+		`{"properties":{"a":null}}`:             "/properties/a: expected object or boolean, got null",
+		`{"required":true}`:                     "/required: expected array",
+		`{"maximum":1e999999}`:                  "/maximum: is a number whose exponent",
+		`{"items":{"pattern":"("}}`:             "/items/pattern: is not a regular expression",
+		`{"items":{"$ref":"#/$defs/none"}}`:     `/items/$ref: "#/$defs/none" does not lead to a schema`,
+		`{"$defs":{"a":{"$ref":"#nowhere"}}}`:   "/$defs/a/$ref",
+		`{"$ref":"#"}`:                          "/$ref: leads back to itself",
+		`{"anyOf":[{"$ref":"#"},true]}`:         "leads back to itself",
+		`{"$schema":"urn:example:mine"}`:        "/$schema: names an unknown dialect",
+		`{"$schema":"https://json-schema.org/draft/2020-12/meta/core"}`:                        "/$schema: names an unknown dialect",
+		`{"$ref":"#/x/a","x":{"a":{"type":5}}}`:                                                "/x/a/type",
+		`{` + draft7 + `,"$defs":{"a":{"type":"strng"}}}`:                                      "/$defs/a/type",
 		`{"$schema":"https://json-schema.org/draft/2019-09/schema","items":[{"minItems":-1}]}`: "/items/0/minItems",
 		`{"patternProperties":{"(?!x)":{}},"unevaluatedProperties":false}`:                     "must be RE2 syntax",
 	} {
@@ -164,5 +165,28 @@ func TestCopiesOutliveCollections(t *testing.T) {
 	}
 	if copies := s.copies.Load(); copies != 1 {
 		t.Errorf("compiled %d times", copies)
+	}
+}
+
+func TestPatternsAndPropertiesTogether(t *testing.T) {
+	s := mustCompile(t, `{"properties":{"ab":{"type":"integer"}},"patternProperties":{"^a":{"minimum":1},"(?<=a)b":{"maximum":5}},"additionalProperties":{"type":"string"}}`)
+	for input, valid := range map[string]bool{`{"ab":3,"ax":9,"z":""}`: true, `{"ab":0}`: false, `{"ab":6}`: false, `{"ab":2.5}`: false, `{"z":1}`: false} {
+		if err := s.Validate([]byte(input)); (err == nil) != valid || isVague(err) {
+			t.Errorf("%s: got %v", input, err)
+		}
+	}
+}
+
+func TestRepeatedReferencesAreNotExponential(t *testing.T) {
+	defs := `"d40":{"type":"integer"}`
+	for i := range 40 {
+		defs += fmt.Sprintf(`,"d%d":{"allOf":[{"$ref":"#/$defs/d%d"},{"$ref":"#/$defs/d%[2]d"}]}`, i, i+1)
+	}
+	s := mustCompile(t, `{"properties":{"a":{"$ref":"#/$defs/d0"}},"$defs":{`+defs+`}}`)
+	if got, err := s.Prepare([]byte(`{"a":"1"}`)); err != nil || string(got.Input) != `{"a":1}` {
+		t.Errorf("got %s, %v", got.Input, err)
+	}
+	if _, err := s.Prepare([]byte(`{"a":[[]]}`)); err == nil || err.Error() != "/a: expected integer, got array" {
+		t.Errorf("got %v", err)
 	}
 }

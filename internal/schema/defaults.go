@@ -14,7 +14,7 @@ func (b *builder) findDefaults() {
 				continue
 			}
 			for _, source := range e.to.group(always) {
-				if source.fallback != nil && b.accepts(e.to, source.fallback) {
+				if source.fallback != nil && b.suits(e.to, source.fallback) {
 					member := *source.fallback
 					member.name = e.key
 					e.fallback, n.fills = &member, true
@@ -29,9 +29,9 @@ func (b *builder) findDefaults() {
 	b.spread(func(n *node) *bool { return &n.fills })
 }
 
-func (p *program) accepts(n *node, v *value) (valid bool) {
+func (p *program) suits(n *node, v *value) (valid bool) {
 	err := p.run(v, func(*program) error {
-		valid = n.evaluate(v.native).Valid
+		valid = n.accepts(v.native)
 		return nil
 	})
 	return valid && err == nil
@@ -57,6 +57,7 @@ func (p *program) fill(v value, allowed func(*edge) bool) (value, filler) {
 func (f *filler) value(nodes []*node, v value) (value, bool) {
 	// Which branches apply may depend on the unconditional defaults.
 	nodes = expand(nodes, always)
+	v.open()
 	given := len(v.kids)
 	v = f.addMissing(nodes, v)
 	if all := expand(nodes, func(from *node, e *edge) bool { return f.applies(from, e, v.native) }); len(all) > len(nodes) {
@@ -84,12 +85,12 @@ func (f *filler) applies(from *node, e *edge, native any) bool {
 	switch e.keyword {
 	case "anyOf", "oneOf":
 		first := slices.IndexFunc(from.edges, func(branch edge) bool {
-			return branch.keyword == e.keyword && f.failure(branch.to, native) == nil
+			return branch.keyword == e.keyword && branch.to.accepts(native)
 		})
 		return first >= 0 && &from.edges[first] == e
 	case "then", "else":
 		condition := from.child("if")
-		return condition != nil && (f.failure(condition, native) == nil) == (e.keyword == "then")
+		return condition != nil && condition.accepts(native) == (e.keyword == "then")
 	case "dependentSchemas":
 		return (&value{native: native}).has(e.key)
 	}

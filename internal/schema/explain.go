@@ -43,12 +43,12 @@ func (f *findings) merge(path string, other findings) {
 // explainer words a failed result. The library's own messages quote the input and blame what is not at fault.
 type explainer struct {
 	*program
-	done map[*result]findings // branches share the results of the references in them
+	done map[visit]findings // branches may lead to the same subschema
 }
 
 func (p *program) explain(r *result, v *value) *Invalid {
 	p.allow(v)
-	x := explainer{p, make(map[*result]findings)}
+	x := explainer{p, make(map[visit]findings)}
 	all := x.result(r, v)
 	problems := make([]Problem, 0, len(all.list)+1)
 	for _, found := range all.list {
@@ -61,11 +61,12 @@ func (p *program) explain(r *result, v *value) *Invalid {
 }
 
 func (x *explainer) result(r *result, v *value) findings {
-	if known, ok := x.done[r]; ok {
+	n := x.nodeOf(r)
+	key := visitOf(n, v.native)
+	if known, ok := x.done[key]; ok {
 		return known
 	}
 	var f findings
-	n := x.nodeOf(r)
 	if r.Errors["type"] != nil {
 		f.add(wrongType(n.lib.Type, v))
 		if n.lib.Enum != nil {
@@ -77,7 +78,7 @@ func (x *explainer) result(r *result, v *value) findings {
 		x.keyword(&f, n, keyword, r, v)
 	}
 	c := x.causesOf(r, v)
-	x.kids(&f, n, c, v)
+	x.kids(&f, &c, v)
 	for _, failure := range c.required {
 		f.merge("", x.result(failure, v))
 	}
@@ -87,9 +88,7 @@ func (x *explainer) result(r *result, v *value) findings {
 	if len(f.list) == 0 {
 		f.say("", "does not match the schema")
 	}
-	if v.isContainer() {
-		x.done[r] = f
-	}
+	x.done[key] = f
 	return f
 }
 
@@ -135,14 +134,16 @@ func (x *explainer) keyword(f *findings, n *node, keyword string, r *result, v *
 	}
 }
 
-func (x *explainer) kids(f *findings, n *node, c causes, v *value) {
-	if len(c.kids)+len(c.names) == 0 {
+func (x *explainer) kids(f *findings, c *causes, v *value) {
+	if !c.blamesKids() {
 		return
 	}
+	v.open()
+	n := c.node
 	for i := range v.kids {
-		key := v.key(i)
+		key, failures := v.key(i), x.kidFailures(c, v, i)
 		if len(f.list) == maxProblems {
-			if len(c.kids[key]) > 0 || c.names[key] != nil {
+			if len(failures) > 0 || c.names[key] != nil {
 				f.more++
 			}
 			continue
@@ -152,7 +153,7 @@ func (x *explainer) kids(f *findings, n *node, c causes, v *value) {
 				f.say(pointerTo(key), "this property's name "+found.Message)
 			}
 		}
-		for _, failure := range c.kids[key] {
+		for _, failure := range failures {
 			switch {
 			case failure.Errors["schema"] == nil || n.properties[key] != nil:
 				f.merge(pointerTo(key), x.result(failure, &v.kids[i]))
@@ -191,13 +192,13 @@ func (x *explainer) choice(branches []*result, v *value) findings {
 	if len(rightType) == 1 {
 		return rightType[0]
 	}
-	options := make([]string, len(rightType))
+	options := make([]string, 0, len(rightType)+1)
 	for i, branch := range rightType {
 		parts := make([]string, len(branch.list))
 		for j, found := range branch.list {
 			parts[j] = strings.TrimSpace(strings.TrimPrefix(found.Path, "/") + " " + found.Message)
 		}
-		options[i] = fmt.Sprintf("(%d) %s", i+1, clip(strings.Join(parts, ", and "), maxDetailLength))
+		options = append(options, fmt.Sprintf("(%d) %s", i+1, clip(strings.Join(parts, ", and "), maxDetailLength)))
 	}
 	if len(wanted) > 0 {
 		options = append(options, fmt.Sprintf("(%d) be %s", len(options)+1, strings.Join(unique(wanted), " or ")))

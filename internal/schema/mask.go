@@ -45,7 +45,9 @@ func (m *masker) value(nodes []*node, v value) (value, bool) {
 	if v.native == nil || !slices.ContainsFunc(nodes, func(n *node) bool { return n.hides }) {
 		return v, false
 	}
-	nodes = expand(nodes, func(_ *node, e *edge) bool { return e.describes() || e.keyword == "if" })
+	nodes = expand(nodes, func(_ *node, e *edge) bool {
+		return e.describes() || e.keyword == "if" || e.keyword == "$dynamicAnchor"
+	})
 	if slices.ContainsFunc(nodes, func(n *node) bool { return n.secret }) {
 		return m.hide(&v), true
 	}
@@ -60,6 +62,7 @@ func (m *masker) value(nodes []*node, v value) (value, bool) {
 		}
 		nodes = expand(nodes, describes)
 	}
+	v.open()
 	var below []*node
 	return v.mapKids(func(i int) (value, bool) {
 		below = m.forKid(below, nodes, &v, i)
@@ -102,6 +105,7 @@ func (m *masker) collect(v *value) {
 	if text, ok := v.native.(string); ok && text != "" {
 		m.hidden = append(m.hidden, text)
 	}
+	v.open()
 	for i := range v.kids {
 		m.collect(&v.kids[i])
 	}

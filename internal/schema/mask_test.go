@@ -59,3 +59,12 @@ func TestMaskIsFreeWithoutSecrets(t *testing.T) {
 		t.Errorf("%v allocations", allocations)
 	}
 }
+
+func TestMaskFollowsDynamicReferences(t *testing.T) {
+	s := mustCompile(t, `{"$id":"https://example.com/root","$ref":"box","$defs":{
+		"mine":{"$dynamicAnchor":"content","writeOnly":true},
+		"box":{"$id":"box","properties":{"a":{"$dynamicRef":"#content"}},"$defs":{"any":{"$dynamicAnchor":"content"}}}}}`)
+	if masked, _ := s.Mask([]byte(`{"a":"x"}`)); string(masked) != `{"a":"[masked]"}` {
+		t.Errorf("got %s", masked)
+	}
+}

@@ -98,7 +98,8 @@ func (b *builder) dialectOf(source *value, inherited jsonschema.Dialect, path st
 	case "json-schema.org/schema", "spec.openapis.org/oas/3.1/dialect/base": // "the latest", and 2020-12 with annotations
 		return jsonschema.Draft202012, nil
 	}
-	if custom, err := b.compiler.Schema(uri); err == nil && custom != nil && custom.Vocabulary != nil {
+	if custom, err := b.compiler.Schema(uri); err == nil && custom != nil && custom.Vocabulary != nil && b.options.remotes != nil {
+		b.customDialect = true
 		// The library looks for the validation vocabulary only under its older name.
 		if custom.Vocabulary["https://json-schema.org/draft/2020-12/vocab/validation"] {
 			custom.Vocabulary["https://json-schema.org/draft/2019-09/vocab/validation"] = true

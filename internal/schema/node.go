@@ -21,8 +21,10 @@ type node struct {
 	emptyEnum   bool
 	delegate    *node
 	ownsMembers bool
+	ownItems    *node
 	metered     bool
 
+	typeOnly     bool  // it has no assertion but "type"
 	negatesTwice *node // set on a stand-in for that node
 
 	fallback *value // its "default"
@@ -87,13 +89,13 @@ func (n *node) group(follow func(*node, *edge) bool) []*node { return expand([]*
 
 // admits reports whether one of nodes asks for this JSON type by name or by example.
 func admits(nodes []*node, kind string) bool {
-	isKind := func(native any) bool { return (&value{native: native}).kind() == kind }
+	isKind := func(native any) bool { return kindOf(native) == kind }
 	return slices.ContainsFunc(nodes, func(n *node) bool {
 		return slices.Contains(n.lib.Type, kind) ||
 			kind == "number" && slices.Contains(n.lib.Type, "integer") ||
 			n.lib.Const != nil && isKind(n.lib.Const.Value) ||
 			slices.ContainsFunc(n.lib.Enum, isKind) ||
-			n.lib.Type == nil && (kind == "object" && n.lib.Properties != nil || kind == "array" && n.lib.Items != nil)
+			n.lib.Type == nil && (kind == "object" && n.properties != nil || kind == "array" && n.child("items") != nil)
 	})
 }
 
@@ -124,7 +126,7 @@ func forItem(dst []*node, n *node, index int) []*node {
 	return dst
 }
 
-// forKid lists, once each and in the storage of dst, the subschemas that nodes apply to a child of v.
+// forKid lists, in the storage of dst, the subschemas that nodes apply to a child of v.
 func (p *program) forKid(dst, nodes []*node, v *value, i int) []*node {
 	dst = dst[:0]
 	unevaluated := "unevaluatedItems"

@@ -14,6 +14,9 @@ const (
 	matchTimePerByte = time.Microsecond
 )
 
+// maxBacktrackingLength bounds a pattern beyond RE2, which under "format": "regex" comes from the input.
+const maxBacktrackingLength = 16 << 10
+
 // pattern is a regular expression, run in linear time unless it needs more than RE2 has.
 type pattern struct {
 	text         string
@@ -22,8 +25,12 @@ type pattern struct {
 }
 
 func compilePattern(text string) (*pattern, error) {
-	if linear, err := regexp.Compile(text); err == nil {
+	linear, err := regexp.Compile(text)
+	if err == nil {
 		return &pattern{text: text, linear: linear}, nil
+	}
+	if len(text) > maxBacktrackingLength {
+		return nil, err
 	}
 	// JSON Schema asks for Unicode mode, which refuses needless escapes such as \_ that many patterns have.
 	backtracking, err := regexp2.Compile(text, regexp2.ECMAScript|regexp2.Unicode)

@@ -2,12 +2,13 @@ package schema
 
 import (
 	"reflect"
+	"slices"
 	"time"
 
 	"github.com/kaptinlin/jsonschema"
 )
 
-// A step is one reference followed. The allowance grows with the value and the
+// A step is one reference that the library follows. The allowance grows with the value and the
 // schema, so only work that is exponential in them runs out.
 const (
 	baseSteps            = 5000
@@ -20,20 +21,33 @@ type result = jsonschema.EvaluationResult
 type program struct {
 	root  *node
 	nodes map[*jsonschema.Schema]*node
-	sites int // references in the schema
+	sites int // references that the library follows
 
 	// stateful is set if evaluation writes to the fields below or to the
 	// library's tree, so that only one goroutine may use the program at a time.
 	stateful     bool
 	steps        int
-	backtracking time.Duration     // time left for backtracking patterns
-	verdicts     map[visit]*result // nil for a valid value
+	backtracking time.Duration // time left for backtracking patterns
+	verdicts     map[visit]bool
 }
 
-// visit is a subschema applied to one particular object or array.
+// visit is a subschema applied to a scalar, or to one particular object or array.
 type visit struct {
-	node      *node
-	container any
+	node  *node
+	value any
+}
+
+func visitOf(n *node, native any) visit {
+	switch container := native.(type) {
+	case map[string]any:
+		return visit{n, reflect.ValueOf(container).UnsafePointer()}
+	case []any:
+		if len(container) == 0 {
+			return visit{n, struct{}{}}
+		}
+		return visit{n, &container[0]}
+	}
+	return visit{n, native}
 }
 
 // abandoned is the panic that stops an evaluation: the library takes no context,
@@ -64,7 +78,7 @@ func (p *program) run(v *value, work func(*program) error) (err error) {
 // allow adds the steps for one pass over v.
 func (p *program) allow(v *value) {
 	if p.sites > 0 {
-		p.steps += stepsPerValueAndSite * p.sites * v.size()
+		p.steps += stepsPerValueAndSite * p.sites * size(v.native)
 	}
 }
 
@@ -82,36 +96,38 @@ func (p *program) evaluateAfresh(v *value) *result {
 	return p.root.evaluate(v.native)
 }
 
-// failure evaluates a value against n and returns nil if it is valid. It
-// remembers containers, which keeps a recursive anyOf from taking exponential time.
-func (p *program) failure(n *node, native any) *result {
-	key := visit{node: n}
-	if p.stateful {
-		switch container := native.(type) {
-		case map[string]any:
-			key.container = reflect.ValueOf(container).UnsafePointer()
-		case []any:
-			if len(container) > 0 {
-				key.container = &container[0]
-			}
+// accepts spares the commonest subschema, a bare type, the library's fixed
+// cost, which includes printing the whole value twice.
+func (n *node) accepts(native any) bool {
+	if n.typeOnly {
+		_, whole := native.(int64)
+		if types := n.lib.Type; types == nil || slices.Contains(types, kindOf(native)) || whole && slices.Contains(types, "integer") {
+			return true
 		}
 	}
-	if key.container != nil {
-		if r, known := p.verdicts[key]; known {
-			return r
-		}
+	return n.evaluate(native).Valid
+}
+
+// failure is the result for a value that is not valid against n, and otherwise nil.
+func (n *node) failure(native any) *result {
+	if r := n.evaluate(native); !r.Valid {
+		return r
 	}
-	r := n.evaluate(native)
-	if r.Valid {
-		r = nil
-	}
-	if key.container != nil {
+	return nil
+}
+
+// holds remembers verdicts, which keeps a recursive anyOf from taking exponential time.
+func (p *program) holds(n *node, native any) bool {
+	key := visitOf(n, native)
+	valid, known := p.verdicts[key]
+	if !known {
+		valid = n.accepts(native)
 		if p.verdicts == nil {
-			p.verdicts = make(map[visit]*result)
+			p.verdicts = make(map[visit]bool)
 		}
-		p.verdicts[key] = r
+		p.verdicts[key] = valid
 	}
-	return r
+	return valid
 }
 
 // nodeOf is the subschema that gave r. The library records it but has no accessor.

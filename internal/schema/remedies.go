@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"iter"
 	"reflect"
 	"slices"
 	"strconv"
@@ -27,7 +26,6 @@ func (b *builder) applyRemedies() error {
 	if dynamic {
 		b.enterResources()
 	}
-	b.stateful = b.sites > 0
 	for i, n := range b.order {
 		n.secret = n.lib.WriteOnly != nil && *n.lib.WriteOnly || n.lib.Format != nil && *n.lib.Format == "password"
 		n.hides = n.secret
@@ -35,21 +33,35 @@ func (b *builder) applyRemedies() error {
 			*n.lib = *blank(n.lib, n.lib.ResolvedRef)
 			n.edges = slices.DeleteFunc(n.edges, func(e edge) bool { return e.keyword != "$ref" })
 		}
-		native := dynamic || watched[n]
+		native := dynamic || watched[n] || b.customDialect
 		if err := b.takePatterns(n, native); err != nil {
 			return err
 		}
 		b.takeReferences(n, native)
+		if !native {
+			takeKids(n)
+		}
 		b.takeAssertions(n)
 		b.isolateUnevaluatedItems(n)
 		indexEdges(n)
-		if n.format != "" || n.pattern != nil || n.emptyEnum || n.delegate != nil || n.ownsMembers || n.metered {
+		if n.format != "" || n.pattern != nil || n.emptyEnum || n.delegate != nil || n.ownsMembers || n.ownItems != nil || n.metered {
 			p, name := b.program, "private-"+strconv.Itoa(i)
 			n.lib.Format = &name
 			n.lib.Compiler().RegisterFormat(name, func(native any) bool { return p.passes(n, native) })
 		}
+		n.typeOnly = asksOnlyForType(n.lib)
 	}
 	return nil
+}
+
+func asksOnlyForType(s *jsonschema.Schema) bool {
+	fields, layout := reflect.ValueOf(s).Elem(), reflect.TypeFor[jsonschema.Schema]()
+	for i := range fields.NumField() {
+		if field := fields.Field(i); field.CanSet() && !field.IsZero() && layout.Field(i).Name != "Type" {
+			return false
+		}
+	}
+	return true
 }
 
 // blank is a bare reference to target that keeps the hidden state of s: its compiler, dialect and anchors.
@@ -86,9 +98,6 @@ func (b *builder) takePatterns(n *node, native bool) (err error) {
 		b.stateful = b.stateful || n.pattern.linear == nil
 		n.lib.Pattern = nil
 	}
-	if n.lib.PatternProperties == nil {
-		return nil
-	}
 	for i := range n.edges {
 		e := &n.edges[i]
 		if e.keyword != "patternProperties" {
@@ -100,24 +109,32 @@ func (b *builder) takePatterns(n *node, native bool) (err error) {
 		if native && e.pattern.linear == nil {
 			return b.refuse(n, e.keyword+pointerTo(e.key), "must be RE2 syntax when used with $dynamicRef or an unevaluated keyword")
 		}
-	}
-	b.stateful = true
-	if !native {
-		n.ownsMembers, n.lib.PatternProperties, n.lib.AdditionalProperties = true, nil, nil
+		b.stateful = b.stateful || native || e.pattern.linear == nil
 	}
 	return nil
 }
 
-// takeReferences makes each reference spend a step and, where it can, remember its verdicts.
+// takeReferences makes each reference remember its verdicts or, where it cannot, spend a step.
 func (b *builder) takeReferences(n *node, native bool) {
-	n.metered = n.lib.ResolvedRef != nil || n.lib.ResolvedDynamicRef != nil
 	switch {
+	case n.lib.ResolvedRef == nil && n.lib.ResolvedDynamicRef == nil:
 	case native:
+		n.metered = true
+		b.sites++
 	case n.lib.ResolvedDynamicRef != nil: // in a metaschema that nothing extends, it always means the root
 		n.delegate, n.lib.ResolvedDynamicRef = b.root, nil
 	default:
 		n.delegate, n.lib.ResolvedRef = n.child("$ref"), nil
 	}
+}
+
+// takeKids hands members and items to the library one at a time. Left to loop
+// over them it keeps a report on each: 1.5 GB for a million wrong items.
+func takeKids(n *node) {
+	lib := n.lib
+	n.ownsMembers = lib.Properties != nil || lib.PatternProperties != nil || lib.AdditionalProperties != nil
+	n.ownItems = n.child("items")
+	lib.Properties, lib.PatternProperties, lib.AdditionalProperties, lib.Items = nil, nil, nil, nil
 }
 
 func (b *builder) takeAssertions(n *node) {
@@ -167,32 +184,33 @@ func (p *program) passes(n *node, native any) bool {
 	if n.metered {
 		p.step()
 	}
-	if text, ok := native.(string); ok && (!hasFormat(n.format, text) || n.pattern != nil && !p.matches(n.pattern, text)) {
-		return false
-	}
-	if n.ownsMembers {
-		for range p.memberFailures(n, native) {
+	switch v := native.(type) {
+	case string:
+		if !hasFormat(n.format, v) || n.pattern != nil && !p.matches(n.pattern, v) {
 			return false
 		}
-	}
-	return !n.emptyEnum && (n.delegate == nil || p.failure(n.delegate, native) == nil)
-}
-
-// memberFailures applies patternProperties and additionalProperties.
-func (p *program) memberFailures(n *node, native any) iter.Seq2[string, *result] {
-	return func(yield func(string, *result) bool) {
-		members, _ := native.(map[string]any)
-		var applicable []*node
-		for name, member := range members {
-			applicable = p.forMember(applicable[:0], n, name)
-			for _, sub := range applicable {
-				if sub == n.properties[name] {
-					continue
-				}
-				if failure := p.failure(sub, member); failure != nil && !yield(name, failure) {
-					return
-				}
+	case map[string]any:
+		if n.ownsMembers && !p.membersPass(n, v) {
+			return false
+		}
+	case []any:
+		for i := len(n.lib.PrefixItems); n.ownItems != nil && i < len(v); i++ {
+			if !n.ownItems.accepts(v[i]) {
+				return false
 			}
 		}
 	}
+	return !n.emptyEnum && (n.delegate == nil || p.holds(n.delegate, native))
+}
+
+func (p *program) membersPass(n *node, members map[string]any) bool {
+	var room [2]*node
+	for name, member := range members {
+		for _, sub := range p.forMember(room[:0], n, name) {
+			if !sub.accepts(member) {
+				return false
+			}
+		}
+	}
+	return true
 }

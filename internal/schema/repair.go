@@ -28,14 +28,14 @@ func (v *value) repairs() int {
 // repairer follows a failed result, so it never reaches a value that is valid.
 type repairer struct {
 	*program
-	done map[*result]value // branches share the results of the references in them
+	done map[visit]value // branches may lead to the same subschema
 }
 
 // repair returns v, whose result is r, with what can be repaired, and its new result.
 func (p *program) repair(r *result, v value, maxDepth int) (value, *result) {
 	for pass := 0; pass < maxRepairPasses && !r.Valid; pass++ {
 		p.allow(&v)
-		m := repairer{p, make(map[*result]value)}
+		m := repairer{p, make(map[visit]value)}
 		repaired := m.value(r, v, maxDepth)
 		if repaired.repairs() == v.repairs() {
 			break
@@ -56,7 +56,7 @@ func (m *repairer) value(r *result, v value, room int) value {
 		}
 		m.allow(&decoded)
 		decoded.edit = &edit{unquoted: true, count: 1}
-		if r = m.failure(n, decoded.native); r == nil {
+		if r = n.failure(decoded.native); r == nil {
 			return decoded
 		}
 		// A value that is still wrong stays decoded, so that its real fault is
@@ -74,7 +74,8 @@ func (m *repairer) value(r *result, v value, room int) value {
 
 // container repairs an object or array. Entry is the first subschema that was applied to it.
 func (m *repairer) container(r *result, v value, entry *node, room int) value {
-	if repaired, ok := m.done[r]; ok {
+	key := visitOf(m.nodeOf(r), v.native)
+	if repaired, ok := m.done[key]; ok {
 		return repaired
 	}
 	c, before := m.causesOf(r, &v), v.repairs()
@@ -82,9 +83,9 @@ func (m *repairer) container(r *result, v value, entry *node, room int) value {
 		if v.repairs() == before {
 			return failure
 		}
-		return m.failure(m.nodeOf(failure), v.native)
+		return m.nodeOf(failure).failure(v.native)
 	}
-	v = m.kids(c.kids, v, m.nodeOf(r), entry, room)
+	v = m.kids(&c, v, entry, room)
 	for _, failure := range c.required {
 		if failure = current(failure); failure != nil {
 			v = m.container(failure, v, entry, room)
@@ -93,7 +94,9 @@ func (m *repairer) container(r *result, v value, entry *node, room int) value {
 	for _, branches := range c.choices {
 		v = m.choice(branches, current, v, entry, room)
 	}
-	m.done[r] = v
+	if m.stateful { // without references no subschema is reached twice
+		m.done[key] = v
+	}
 	return v
 }
 
@@ -105,7 +108,7 @@ func (m *repairer) choice(branches []*result, current func(*result) *result, v v
 			return v
 		}
 		n, repaired := m.nodeOf(failure), m.container(failure, v, entry, room)
-		if repaired.repairs() > v.repairs() && m.failure(n, repaired.native) == nil {
+		if repaired.repairs() > v.repairs() && n.accepts(repaired.native) {
 			best = append(best, repaired)
 		} else if admits(n.group(describes), v.kind()) {
 			plausible = append(plausible, repaired)
@@ -120,8 +123,8 @@ func (m *repairer) choice(branches []*result, current func(*result) *result, v v
 	return v
 }
 
-func (m *repairer) kids(failures map[string][]*result, v value, n, entry *node, room int) value {
-	if len(failures) == 0 {
+func (m *repairer) kids(c *causes, v value, entry *node, room int) value {
+	if !c.blamesKids() {
 		return v
 	}
 	var changes edit
@@ -129,29 +132,47 @@ func (m *repairer) kids(failures map[string][]*result, v value, n, entry *node, 
 		changes = *v.edit
 		changes.dropped = slices.Clip(changes.dropped)
 	}
-	kids := make([]value, 0, len(v.kids))
+	v.open()
+	var kids []value // nil until one changes
 	for i, original := range v.kids {
-		failed, kid := failures[v.key(i)], original
-		if len(failed) > 0 && kid.native == nil && v.isObject() && isOptional(n, entry, kid.name) {
-			changes.dropped = append(changes.dropped, kid.name)
+		kid, drop := m.kid(c, &v, i, entry, room)
+		if kids == nil && (drop || kid.repairs() > original.repairs()) {
+			kids = append(make([]value, 0, len(v.kids)), v.kids[:i]...)
+		}
+		switch {
+		case drop:
+			changes.dropped = append(changes.dropped, original.name)
 			changes.count++
-			continue
+		case kids != nil:
+			kid.name = original.name
+			kids = append(kids, kid)
+			changes.count += kid.repairs() - original.repairs()
 		}
-		for _, failure := range failed {
-			if kid.repairs() == original.repairs() { // otherwise the result is stale, and the next pass has a new one
-				kid = m.value(failure, kid, room-1)
-			}
-		}
-		kid.name = original.name
-		changes.count += kid.repairs() - original.repairs()
-		kids = append(kids, kid)
 	}
-	if changes.count == v.repairs() {
+	if kids == nil {
 		return v
 	}
 	v = v.withKids(kids)
 	v.edit = &changes
 	return v
+}
+
+// kid is the i-th child of v after repair, unless it is to be dropped.
+func (m *repairer) kid(c *causes, v *value, i int, entry *node, room int) (kid value, drop bool) {
+	kid = v.kids[i]
+	switch kid.kind() {
+	case "number", "boolean":
+	case "null":
+		drop = v.isObject() && len(m.kidFailures(c, v, i)) > 0 && isOptional(c.node, entry, kid.name)
+	default:
+		for _, failure := range m.kidFailures(c, v, i) {
+			// After one repair the other results are stale. The next pass has new ones.
+			if repaired := m.value(failure, kid, room-1); repaired.repairs() > kid.repairs() {
+				return repaired, false
+			}
+		}
+	}
+	return kid, drop
 }
 
 // isOptional counts the properties of other branches too: a model in strict mode sends them all.
