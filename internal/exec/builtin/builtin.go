@@ -28,7 +28,7 @@ func CurrentTime() tool.Tool {
 			zone, err := time.LoadLocation(in.Timezone)
 			// "Local" would be the gateway's zone, which a model takes for the user's.
 			if err != nil || in.Timezone == "Local" {
-				return tool.Errorf("unknown time zone %.80q; give an IANA name such as America/New_York, or UTC", in.Timezone), nil
+				return tool.Errorf("unknown time zone %.80q; give an IANA name such as America/New_York, or UTC", in.Timezone), nil //nolint:nilerr // the result is the error
 			}
 			return tool.Text(time.Now().In(zone).Format(time.RFC3339)), nil
 		}, tool.ReadOnly())

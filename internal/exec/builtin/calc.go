@@ -29,10 +29,10 @@ func Calc() tool.Tool {
 	return tool.Func("calc",
 		"Evaluate arithmetic: + - * /, % (remainder, with the divisor's sign), ^ or ** (power) and parentheses. "+
 			"Integers and decimals are exact; endless fractions and roots are rounded.",
-		func(ctx context.Context, in input) (string, error) { return calculate(ctx, in.Expression) }, tool.ReadOnly())
+		func(_ context.Context, in input) (string, error) { return calculate(in.Expression) }, tool.ReadOnly())
 }
 
-func calculate(ctx context.Context, expression string) (string, error) {
+func calculate(expression string) (string, error) {
 	for _, r := range numberLiteral.ReplaceAllString(expression, "") {
 		if !unicode.IsSpace(r) && !strings.ContainsRune("+-*/%^()", r) {
 			return "", fmt.Errorf("%q is not allowed; use only numbers, + - * / %% ^ and parentheses (a square root is x^0.5)", r)
@@ -52,34 +52,39 @@ func calculate(ctx context.Context, expression string) (string, error) {
 	if err != nil {
 		return "", errSyntax
 	}
-	value, err := evaluate(ctx, tree.Node, literals)
+	value, err := (&calculation{literals: literals}).evaluate(tree.Node)
 	if err != nil {
 		return "", err
 	}
 	return value.String(), nil
 }
 
-func evaluate(ctx context.Context, node ast.Node, literals map[string]string) (number, error) {
+type calculation struct {
+	literals map[string]string
+	work     int64
+}
+
+func (c *calculation) evaluate(node ast.Node) (number, error) {
 	switch node := node.(type) {
 	case *ast.IdentifierNode:
-		return parseNumber(literals[node.Value])
+		return parseNumber(c.literals[node.Value])
 	case *ast.UnaryNode:
-		value, err := evaluate(ctx, node.Node, literals)
+		value, err := c.evaluate(node.Node)
 		if err == nil && node.Operator == "-" {
 			value.Neg(value.Rat)
 		}
 		return value, err
 	case *ast.BinaryNode:
-		left, err := evaluate(ctx, node.Left, literals)
+		left, err := c.evaluate(node.Left)
 		if err != nil {
 			return number{}, err
 		}
-		right, err := evaluate(ctx, node.Right, literals)
+		right, err := c.evaluate(node.Right)
 		if err != nil {
 			return number{}, err
 		}
-		if err := ctx.Err(); err != nil {
-			return number{}, err
+		if c.work += left.cost(node.Operator, right); c.work > maxWork {
+			return number{}, errors.New("the expression passes the limit on steps with very long fractions; split it up")
 		}
 		return left.apply(node.Operator, right)
 	}

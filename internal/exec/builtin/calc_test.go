@@ -42,7 +42,8 @@ func TestCalcRefuses(t *testing.T) {
 		"": "well formed", "1+": "well formed", "(1": "well formed", "2 3": "well formed", "2(3)": "well formed",
 		"7//2": "well formed", "7/*1*/": "well formed", "1.2.3": "well formed", "2***3": "well formed",
 		"len('a')": "not allowed", "1,000": "not allowed", "0x10": "not allowed", "1<2": "not allowed",
-		strings.Repeat("1+", 3000) + "1": "4096",
+		strings.Repeat("1+", 3000) + "1":                 "4096",
+		"3^20000/7^11000" + strings.Repeat("+1-1", 1000): "limit on steps",
 	} {
 		if got := invoke(t.Context(), calc, expression(text)); !got.Failed() || !strings.Contains(textOf(got), want) {
 			t.Errorf("%.40s = %s %.200q, want an error with %q", text, got.Outcome, textOf(got), want)
@@ -80,7 +81,7 @@ func FuzzCalc(f *testing.F) {
 }
 
 func BenchmarkCalcAtItsLimits(b *testing.B) {
-	calc, input := builtin.Calc(), expression("3^20000/7^11000"+strings.Repeat("+1-1", 1000))
+	calc, input := builtin.Calc(), expression("3^20000/7^11000"+strings.Repeat("+1-1", 7))
 	for b.Loop() {
 		if got := invoke(b.Context(), calc, input); got.Failed() {
 			b.Fatal(textOf(got))

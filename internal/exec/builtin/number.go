@@ -11,6 +11,8 @@ import (
 const (
 	maxDigits = 10_000
 	maxBits   = 33_220 // enough for maxDigits
+	// maxWork allows this many steps on fractions of the greatest size.
+	maxWork int64 = 16 * maxBits * maxBits
 
 	// maxExactDecimals is the longest fraction that is written out in full.
 	maxExactDecimals = 100
@@ -50,6 +52,19 @@ func (n number) bounded() (number, error) {
 		return number{}, errTooLarge
 	}
 	return n, nil
+}
+
+// cost estimates the work of an operation. Reducing a fraction takes quadratic time, and dwarfs the rest.
+func (n number) cost(operator string, m number) int64 {
+	bits := int64(max(n.bits(), m.bits()))
+	switch {
+	case n.IsInt() && m.IsInt() && operator != "/" && operator != "%":
+		return 0
+	case operator == "^" || operator == "**":
+		power, _ := m.Float64()
+		bits = int64(min(float64(n.bits())*math.Abs(power), maxBits))
+	}
+	return bits * bits
 }
 
 func (n number) apply(operator string, m number) (number, error) {

@@ -24,8 +24,7 @@ func ReadResult(read func(ctx context.Context, callID string) (text string, foun
 			text, found, err := read(ctx, in.CallID)
 			switch {
 			case err != nil:
-				// The cause would describe the database to the model.
-				return tool.Failf(tool.Unavailable, "the stored result cannot be read just now; try again"), nil
+				return tool.Failf(tool.Unavailable, "the stored result cannot be read just now; try again"), nil //nolint:nilerr // the cause would describe the database to the model
 			case !found:
 				return tool.Errorf("no stored result has the call id %.80q", in.CallID), nil
 			case in.Offset > len(text):
