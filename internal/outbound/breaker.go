@@ -31,7 +31,7 @@ func (b *Breakers) For(origin string) *Breaker {
 		b.byOrigin = map[string]*Breaker{}
 	}
 	if b.byOrigin[origin] == nil {
-		b.byOrigin[origin] = newBreaker(openFor)
+		b.byOrigin[origin] = newBreaker()
 	}
 	return b.byOrigin[origin]
 }
@@ -41,7 +41,7 @@ type Breaker struct {
 	circuit *gobreaker.CircuitBreaker[struct{}]
 }
 
-func newBreaker(openFor time.Duration) *Breaker {
+func newBreaker() *Breaker {
 	return &Breaker{gobreaker.NewCircuitBreaker[struct{}](gobreaker.Settings{
 		Timeout:     openFor,
 		ReadyToTrip: func(counts gobreaker.Counts) bool { return counts.ConsecutiveFailures >= failuresToOpen },

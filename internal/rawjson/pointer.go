@@ -3,7 +3,6 @@ package rawjson
 import (
 	"encoding/json"
 	"net/url"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -41,16 +40,8 @@ func (d *Document) Resolve(ref string) json.RawMessage {
 func (d *Document) child(token string) *Document {
 	if d.children == nil {
 		d.children = map[string]*Document{}
-		// A scalar is neither object nor array, and has no children.
-		members, _ := ParseObject(d.raw)
-		for _, member := range members {
-			d.children[member.Name] = NewDocument(member.Value)
-		}
-		if Kind(d.raw) == '[' {
-			items, _ := ParseArray(d.raw)
-			for i, item := range items {
-				d.children[strconv.Itoa(i)] = NewDocument(item)
-			}
+		for _, child := range Children(d.raw) {
+			d.children[child.Name] = NewDocument(child.Value)
 		}
 	}
 	return d.children[token]

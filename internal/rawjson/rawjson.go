@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
+	"strconv"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -105,6 +106,40 @@ func ParseArray(raw []byte) ([]json.RawMessage, error) {
 	var items []json.RawMessage
 	err := jsonv2.Unmarshal(raw, &items)
 	return items, err
+}
+
+// Members splits a valid JSON value if it is an object. Anything else has no members.
+func Members(raw []byte) Object {
+	if Kind(raw) != '{' {
+		return nil
+	}
+	members, _ := ParseObject(raw)
+	return members
+}
+
+// Items splits a valid JSON value if it is an array. Anything else has no items.
+func Items(raw []byte) []json.RawMessage {
+	if Kind(raw) != '[' {
+		return nil
+	}
+	items, _ := ParseArray(raw)
+	return items
+}
+
+// Children lists a valid JSON object's members, or an array's items named by their index.
+func Children(raw []byte) Object {
+	children := Members(raw)
+	for i, item := range Items(raw) {
+		children = append(children, Member{strconv.Itoa(i), item})
+	}
+	return children
+}
+
+// Compact returns a copy of a valid JSON value without the space between its tokens.
+func Compact(raw []byte) json.RawMessage {
+	value := jsontext.Value(raw).Clone()
+	_ = value.Compact() // on failure the text is unchanged
+	return json.RawMessage(value)
 }
 
 // Array joins values into a JSON array.

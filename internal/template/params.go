@@ -75,14 +75,14 @@ type schemaReader struct {
 }
 
 func (r *schemaReader) paramsOf(raw []byte) Params {
-	schema, _ := rawjson.ParseObject(raw) // a boolean schema has no members
+	schema := rawjson.Members(raw) // a boolean schema has no members
 	params := Params{}
-	properties, _ := rawjson.ParseObject(schema.Get("properties"))
+	properties := rawjson.Members(schema.Get("properties"))
 	for _, property := range properties {
-		members, _ := rawjson.ParseObject(property.Value)
+		members := rawjson.Members(property.Value)
 		params[property.Name] = ParamInfo{Defaulted: members.Get("default") != nil, Enumerated: r.enumerates(members)}
 	}
-	for _, name := range list(schema, "required") {
+	for _, name := range rawjson.Items(schema.Get("required")) {
 		params.add(Params{rawjson.Text(name): {Required: true}})
 	}
 	if ref := rawjson.Text(schema.Get("$ref")); ref != "" {
@@ -92,11 +92,11 @@ func (r *schemaReader) paramsOf(raw []byte) Params {
 		}
 		params.add(r.params[ref])
 	}
-	for _, part := range list(schema, "allOf") {
+	for _, part := range rawjson.Items(schema.Get("allOf")) {
 		params.add(r.paramsOf(part))
 	}
-	params.add(r.eitherOf(list(schema, "anyOf")))
-	params.add(r.eitherOf(list(schema, "oneOf")))
+	params.add(r.eitherOf(rawjson.Items(schema.Get("anyOf"))))
+	params.add(r.eitherOf(rawjson.Items(schema.Get("oneOf"))))
 	return params
 }
 
@@ -121,7 +121,7 @@ func (r *schemaReader) eitherOf(branches []json.RawMessage) Params {
 
 func (r *schemaReader) enumerates(schema rawjson.Object) bool {
 	closed := func(raw json.RawMessage) bool {
-		members, _ := rawjson.ParseObject(raw)
+		members := rawjson.Members(raw)
 		return r.enumerates(members)
 	}
 	allClosed := func(branches []json.RawMessage) bool {
@@ -135,15 +135,6 @@ func (r *schemaReader) enumerates(schema rawjson.Object) bool {
 	}
 	return schema.Get("enum") != nil || schema.Get("const") != nil || kind == "null" || r.enumerated[ref] ||
 		kind == "array" && schema.Get("prefixItems") == nil && closed(schema.Get("items")) ||
-		slices.ContainsFunc(list(schema, "allOf"), closed) ||
-		allClosed(list(schema, "anyOf")) || allClosed(list(schema, "oneOf"))
-}
-
-func list(schema rawjson.Object, keyword string) []json.RawMessage {
-	raw := schema.Get(keyword)
-	if raw == nil {
-		return nil
-	}
-	items, _ := rawjson.ParseArray(raw) // internal/schema reports a malformed schema
-	return items
+		slices.ContainsFunc(rawjson.Items(schema.Get("allOf")), closed) ||
+		allClosed(rawjson.Items(schema.Get("anyOf"))) || allClosed(rawjson.Items(schema.Get("oneOf")))
 }

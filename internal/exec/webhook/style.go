@@ -2,10 +2,7 @@ package webhook
 
 import (
 	"encoding/json"
-	"strconv"
 	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tool-gateway/gateway/internal/rawjson"
 	"github.com/tool-gateway/gateway/internal/spec"
@@ -29,21 +26,6 @@ func stylesFor(place string) []string {
 	}
 }
 
-// children lists an object's members, or an array's items named by their index.
-func children(value json.RawMessage) rawjson.Object {
-	// The value is part of an input that has been parsed already.
-	if rawjson.Kind(value) == '{' {
-		members, _ := rawjson.ParseObject(value)
-		return members
-	}
-	items, _ := rawjson.ParseArray(value)
-	members := make(rawjson.Object, len(items))
-	for i, item := range items {
-		members[i] = rawjson.Member{Name: strconv.Itoa(i), Value: item}
-	}
-	return members
-}
-
 // join writes a value as one text: items between separators, and an object's names before their values.
 func join(value json.RawMessage, separator, assign string, escape func(string) string) string {
 	kind := rawjson.Kind(value)
@@ -51,7 +33,7 @@ func join(value json.RawMessage, separator, assign string, escape func(string) s
 		return escape(rawjson.Text(value))
 	}
 	var pieces []string
-	for _, child := range children(value) {
+	for _, child := range rawjson.Children(value) {
 		piece := escape(rawjson.Text(child.Value))
 		if kind == '{' {
 			piece = escape(child.Name) + assign + piece
@@ -67,7 +49,7 @@ func expand(name string, value json.RawMessage, style spec.Style, escape func(st
 	separator, assign := ",", ","
 	switch style.Style {
 	case spec.StyleJSON:
-		return escape(compact(value))
+		return escape(string(rawjson.Compact(value)))
 	case spec.StyleLabel:
 		prefix = "."
 	case spec.StyleMatrix:
@@ -153,11 +135,11 @@ func (p *pairs) add(key string, value json.RawMessage, style spec.Style) error {
 	case value == nil || kind == 'n':
 		return nil
 	case style.Style == spec.StyleJSON || kind == '{' && style.Style == "":
-		return p.write(key, escape(compact(value)))
+		return p.write(key, escape(string(rawjson.Compact(value))))
 	case kind != '{' && kind != '[':
 		return p.write(key, escape(rawjson.Text(value)))
 	case style.Style == "" || style.Style == spec.StyleDeepObject || style.Explode:
-		for _, child := range children(value) {
+		for _, child := range rawjson.Children(value) {
 			if err := p.addChild(key, child, kind == '{', style); err != nil {
 				return err
 			}
@@ -195,11 +177,4 @@ func (p *pairs) addChild(key string, child rawjson.Member, named bool, style spe
 
 func errReserved(key string) error {
 	return template.Unfitf("%q cannot be sent: the tool sets that key itself", key)
-}
-
-// compact drops the line breaks and indents between a value's tokens.
-func compact(value json.RawMessage) string {
-	text := jsontext.Value(value).Clone()
-	_ = text.Compact() // on failure the text is unchanged
-	return string(text)
 }
