@@ -78,8 +78,9 @@ linters:
           list-mode: lax
           allow:
             - github.com/tool-gateway/gateway/internal/schema
+            - github.com/tool-gateway/gateway/internal/rawjson
           deny:
-            - { pkg: github.com/tool-gateway/gateway, desc: the public vocabulary depends on nothing but schema }
+            - { pkg: github.com/tool-gateway/gateway, desc: the public vocabulary depends only on schema and rawjson }
         schema:
           files: ["**/internal/schema/**", "!$test"]
           list-mode: lax

@@ -33,14 +33,15 @@ func EncodeUse(use tool.Use) []byte {
 // DecodeResult reads the ToolResult that a tool with protocol toolUse answers with.
 // Any other answer becomes an error result that quotes it.
 func DecodeResult(body []byte) tool.Result {
-	result, err := decodeResult(bytes.TrimPrefix(body, []byte("\uFEFF")))
+	result, err := ParseResult(bytes.TrimPrefix(body, []byte("\uFEFF")))
 	if err != nil {
 		return tool.Errorf("the tool ran, but its answer is not a ToolResult: %v\n%s", err, bytes.ToValidUTF8(body, []byte("\uFFFD")))
 	}
 	return result
 }
 
-func decodeResult(body []byte) (tool.Result, error) {
+// ParseResult reads a ToolResult.
+func ParseResult(body []byte) (tool.Result, error) {
 	var answer struct {
 		Status  string            `json:"status"`
 		Content []json.RawMessage `json:"content"`

@@ -85,6 +85,13 @@ func (l *Ledger) JoinableOnHangUp(request context.Context, call *store.Call) (st
 	}
 }
 
+// noticeHangUp keeps an instant retry from overtaking the mark that its first call's caller hung up.
+func (l *Ledger) noticeHangUp(joinKey uuid.UUID) {
+	if id, found := l.attempts.abandoned(joinKey); found {
+		l.markAbandoned(joinKey, id)
+	}
+}
+
 func (a *attempts) abandoned(joinKey uuid.UUID) (uuid.UUID, bool) {
 	if joinKey == uuid.Nil {
 		return uuid.Nil, false

@@ -20,10 +20,7 @@ var errRivalGone = errors.New("the call that held this identity released it")
 //
 // After an error a claim's tool must not run. A finished record is held and stored later.
 func (l *Ledger) Create(call *store.Call) (earlier *store.Call, err error) {
-	if id, found := l.attempts.abandoned(call.JoinKey); found {
-		// The mark may not have reached Postgres yet.
-		l.markAbandoned(call.JoinKey, id)
-	}
+	l.noticeHangUp(call.JoinKey)
 	inDoubt := false
 	try := func(call *store.Call) (earlier *store.Call, err error) {
 		stored, err := l.commit(call, false)
@@ -103,8 +100,12 @@ func (l *Ledger) withdraw(call store.Call) {
 	})
 }
 
-// Earlier returns the call that holds call's identity, or nil if none does.
+// Earlier returns the call that Create would return, but stores nothing.
 func (l *Ledger) Earlier(ctx context.Context, call *store.Call) (*store.Call, error) {
+	if call.Identity == uuid.Nil && call.JoinKey == uuid.Nil {
+		return nil, nil
+	}
+	l.noticeHangUp(call.JoinKey)
 	earlier, err := l.Store.Rival(ctx, call)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
@@ -142,16 +143,20 @@ func (l *Ledger) CheckIdentities(ctx context.Context, calls []*store.Call) error
 	return nil
 }
 
-// ClaimQueued reports whether this replica now holds a queued call. It waits out any outage,
-// because a try whose reply was lost may have taken the call.
-func (l *Ledger) ClaimQueued(id uuid.UUID) (claimed bool, err error) {
-	err = l.retry(0, func() error {
-		return l.query(func(ctx context.Context) (err error) {
-			claimed, err = l.Store.ClaimQueued(ctx, l.replica, id)
-			return err
+// ClaimQueued reports whether this replica now holds a queued call. It waits out an outage until
+// the gateway stops, because a try whose reply was lost may have taken the call.
+func (l *Ledger) ClaimQueued(running context.Context, id uuid.UUID) (claimed bool, err error) {
+	for {
+		err = l.retry(patience, func() error {
+			return l.query(func(ctx context.Context) (err error) {
+				claimed, err = l.Store.ClaimQueued(ctx, l.replica, id)
+				return err
+			})
 		})
-	})
-	return claimed, unreachable(err)
+		if err == nil || !sleep(running, maxBackoff) {
+			return claimed && err == nil, unreachable(err)
+		}
+	}
 }
 
 // Finish records the result of a claimed call. After an error the result is held and stored later.

@@ -10,13 +10,13 @@ import (
 	"github.com/tool-gateway/gateway/tool"
 )
 
-// lenient takes whatever a tool may have answered, and changes as little of it as it can.
-var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true))
+// Verbatim takes whatever a tool may have answered, and changes as little of it as it can.
+var Verbatim = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), jsontext.PreserveRawStrings(true))
 
 // SetResult puts a result into a record. It fails if a JSON block is not JSON.
 func SetResult(call *store.Call, result tool.Result) (err error) {
 	call.Outcome = result.Outcome
-	call.Result, err = json.Marshal(result.Content, lenient)
+	call.Result, err = json.Marshal(result.Content, Verbatim)
 	return err
 }
 
@@ -26,7 +26,7 @@ func Result(call *store.Call) (tool.Result, error) {
 	if call.Result == nil {
 		return result, nil
 	}
-	if err := json.Unmarshal(call.Result, &result.Content, lenient); err != nil {
+	if err := json.Unmarshal(call.Result, &result.Content, Verbatim); err != nil {
 		return result, fmt.Errorf("read the result of call %s: %w", call.ID, err)
 	}
 	return result, nil

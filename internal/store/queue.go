@@ -79,3 +79,29 @@ func (s *Store) Backlog(ctx context.Context) (Backlog, error) {
 		SELECT (SELECT count(*) FROM calls WHERE notable = 'pending_approval'), (SELECT count(*) FROM calls WHERE notable = 'queued')`,
 		pgx.QueryExecModeCacheDescribe))
 }
+
+// RewriteJobs replaces each job that starts with the given byte, and returns how many it replaced.
+func (s *Store) RewriteJobs(ctx context.Context, marker byte, rewrite func(id uuid.UUID, job []byte) ([]byte, error)) (count int, err error) {
+	type waiting struct {
+		ID  uuid.UUID
+		Job []byte
+	}
+	err = s.transact(ctx, func(tx pgx.Tx) error {
+		jobs, err := read(ctx, tx, pgx.RowToStructByPos[waiting], `
+			SELECT id, job FROM calls WHERE notable IN ('pending_approval', 'queued') AND get_byte(job, 0) = $1 FOR UPDATE`, int(marker))
+		if err != nil {
+			return err
+		}
+		updates := &pgx.Batch{}
+		for _, old := range jobs {
+			job, err := rewrite(old.ID, old.Job)
+			if err != nil {
+				return err
+			}
+			updates.Queue(`UPDATE calls SET job = $2 WHERE id = $1`, nullable(old.ID), job)
+		}
+		count = len(jobs)
+		return tx.SendBatch(ctx, updates).Close()
+	})
+	return count, err
+}
