@@ -1,0 +1,157 @@
+package mcpclient
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tool-gateway/gateway/internal/outbound"
+)
+
+// streamRetries is how often the SDK reopens a quiet event stream before it fails the
+// whole session. Proxies cut such streams every minute; past about 55 its backoff overflows.
+const streamRetries = 40
+
+const drainLimit = time.Second
+
+func (s *session) connectHTTP(ctx context.Context) (*mcp.ClientSession, error) {
+	client, err := s.newClient().Connect(ctx, &mcp.StreamableClientTransport{
+		Endpoint: s.slot.upstream.source.MCP.URL,
+		HTTPClient: &http.Client{
+			Transport: httpTransport{s},
+			// The transport has followed those that may be followed.
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		},
+		MaxRetries:   streamRetries,
+		MaxEventSize: maxMessageBytes,
+	}, nil)
+	return client, outbound.WithoutURL(err)
+}
+
+// httpTransport adds a session's credentials, caps replies, and keeps one request's failure from the session.
+type httpTransport struct{ *session }
+
+func (t httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
+	x := exchangeIn(req.Context())
+	method := req.Header.Get("Mcp-Method")
+	// The SDK makes requests of its own in a call's context: to cancel it, or to learn its headers.
+	if x == nil || method != "" && method != x.method || x.ctx.Err() != nil {
+		return t.forSDK(req, method)
+	}
+	resp, err := t.forExchange(req, x)
+	if err != nil {
+		x.abort(err)
+	}
+	return resp, err
+}
+
+func (t httpTransport) send(ctx context.Context, req *http.Request, trace http.Header) (*http.Response, error) {
+	u := t.slot.upstream
+	req = req.Clone(ctx)
+	maps.Copy(req.Header, t.slot.header)
+	maps.Copy(req.Header, trace)
+	resp, err := t.pool.http.Do(req, u.breaker, false)
+	if err == nil && resp.StatusCode == http.StatusUnauthorized {
+		u.credentials.Rejected(req.Header)
+	}
+	return resp, err
+}
+
+func (t httpTransport) forSDK(req *http.Request, method string) (*http.Response, error) {
+	ctx := req.Context()
+	if req.Method == http.MethodGet {
+		ctx = t.ctx // the SDK waits for this stream's headers with no way to give up
+	}
+	resp, err := t.send(ctx, req, nil)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case !isEventStream(resp):
+		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessageBytes)
+	case method == "subscriptions/listen":
+		// The SDK does not listen again, so changes would go unannounced.
+		resp.Body = closeNotifier{resp.Body, func() { t.fail(errClosed) }}
+	}
+	return resp, nil
+}
+
+type closeNotifier struct {
+	io.ReadCloser
+	closed func()
+}
+
+func (c closeNotifier) Close() error {
+	c.closed()
+	return c.ReadCloser.Close()
+}
+
+// forExchange sends a request, or resumes its event stream with a GET.
+func (t httpTransport) forExchange(req *http.Request, x *exchange) (*http.Response, error) {
+	first := req.Method == http.MethodPost
+	if first {
+		x.restart()
+	}
+	// After the reply, a moment is left to read the stream's end, so that its connection is used again.
+	ctx, cancel := context.WithCancel(context.WithoutCancel(req.Context()))
+	context.AfterFunc(req.Context(), func() {
+		if x.answered() {
+			time.AfterFunc(drainLimit, cancel)
+		} else {
+			cancel()
+		}
+	})
+	resp, err := t.send(ctx, req, x.trace)
+	if err != nil {
+		if _, notSent := errors.AsType[outbound.NotSentError](err); notSent && first {
+			x.setSent(false)
+		}
+		return nil, err
+	}
+	if isEventStream(resp) {
+		resp.Body = &eventStream{Closer: resp.Body, lines: bufio.NewReader(resp.Body), exchange: x}
+		return resp, nil
+	}
+	defer resp.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(resp.Body, x.limit+1))
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(body)) > x.limit {
+		return nil, errTooLarge
+	}
+	refused := first && resp.StatusCode >= 400 && resp.StatusCode < 500 && resp.StatusCode != http.StatusRequestTimeout
+	if refused {
+		x.setSent(false)
+	}
+	if refused && req.Header.Get("Mcp-Session-Id") != "" {
+		switch resp.StatusCode {
+		case http.StatusNotFound:
+			return nil, errSessionGone
+		case http.StatusBadRequest: // how many servers say the same, but it proves too little to send again
+			t.fail(errSessionGone)
+		}
+	}
+	reply := parseReply(body)
+	if reply == nil || resp.StatusCode >= 300 && (reply.Error == nil || len(reply.ID) == 0 || string(reply.ID) == "null") {
+		return nil, fmt.Errorf("it answered %s: %s", resp.Status, bytes.ToValidUTF8(body, []byte("\uFFFD")))
+	}
+	answer := *resp
+	answer.Body = io.NopCloser(bytes.NewReader(x.accept(reply, body)))
+	answer.Header.Set("Content-Type", "application/json")
+	return &answer, nil
+}
+
+func isEventStream(resp *http.Response) bool {
+	mediaType, _, _ := mime.ParseMediaType(resp.Header.Get("Content-Type"))
+	return resp.StatusCode == http.StatusOK && mediaType == "text/event-stream"
+}
