@@ -12,6 +12,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tool-gateway/gateway/internal/outbound"
 )
 
 const (
@@ -157,5 +159,5 @@ func (s *session) ask(ctx context.Context, req request) (progress, error) {
 	case s.slot.upstream.isStdio() || errors.Is(err, mcp.ErrConnectionClosed):
 		err = errClosed
 	}
-	return x.progress, err
+	return x.progress, outbound.WithoutURL(err)
 }

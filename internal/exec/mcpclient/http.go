@@ -48,8 +48,8 @@ func (t httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 		return t.forSDK(req, method)
 	}
 	resp, err := t.forExchange(req, x)
-	if err != nil {
-		x.abort(err)
+	if err != nil && req.Method == http.MethodGet {
+		x.abort(err) // or the SDK would keep trying to resume the stream of a dead server
 	}
 	return resp, err
 }
