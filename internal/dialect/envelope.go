@@ -66,6 +66,9 @@ type turn struct {
 	stop string
 }
 
+// maxEntries is far more blocks than a model writes. It keeps a body of tiny ones from costing many times its size.
+const maxEntries = 50_000
+
 var (
 	errStreamChunk = errors.New("the body is a piece of a stream: let the SDK collect the whole response, and post that")
 	errNoTurn      = errors.New("the body is neither a model's response nor its message")
@@ -114,24 +117,21 @@ func isStreamEvent(body fields) bool {
 
 // openAlternative opens the only choice or candidate. A blocked prompt has none.
 func openAlternative(f Format, key string, list node) (turn, error) {
-	if list != nil && !list.isArray() {
-		return turn{}, fmt.Errorf("%s must be an array", key)
+	t, err := openEntries(f, key, list)
+	if err != nil || len(t.entries) == 0 {
+		return t, err
 	}
-	alternatives := slices.Collect(list.elements())
-	if len(alternatives) == 0 {
-		return turn{format: f}, nil
+	if len(t.entries) > 1 {
+		return turn{}, fmt.Errorf("the response has %d %s, which are alternatives: post the one to act on", len(t.entries), key)
 	}
-	if len(alternatives) > 1 {
-		return turn{}, fmt.Errorf("the response has %d %s, which are alternatives: post the one to act on", len(alternatives), key)
-	}
-	only := alternatives[0].fields()
+	only := t.entries[0]
 	if only.has("delta") {
 		return turn{}, errStreamChunk
 	}
 	if f == Gemini && len(only.get("content").fields()) == 0 {
 		return turn{format: f}, nil
 	}
-	t, err := openWrapped(only)
+	t, err = openWrapped(only)
 	if t.format != "" && t.format != f {
 		return turn{}, fmt.Errorf("%s holds a message in the %s format", key, t.format)
 	}
@@ -164,7 +164,7 @@ func openMessage(message fields) (turn, error) {
 	switch {
 	case role != "" && role != "assistant" && role != "model":
 		return turn{}, fmt.Errorf("the message has the role %.64q: post the model's own message", role)
-	case message.get("function_call").fields().get("name").text() != "":
+	case message.get("function_call").fields().get("name").text() != "" && len(message.get("tool_calls")) <= len("[]"):
 		return turn{}, errors.New("the message has the deprecated function_call, which has no id: give the model tools, not functions")
 	case message.has("tool_calls"):
 		return openEntries(OpenAI, "tool_calls", message.get("tool_calls"))
@@ -239,7 +239,7 @@ func openItems(list node) (turn, error) {
 			t.format = Gemini
 		case item.has("function"):
 			t.format = OpenAI
-		case item.has("role") && (item.get("type").text() != "message" || item.has("stop_reason")), item.has("choices"):
+		case item.get("role").text() != "" && (item.get("type").text() != "message" || item.has("stop_reason")), item.has("choices"):
 			return turn{}, errors.New("the body is a list of messages: post only the model's last response")
 		}
 	}
@@ -254,6 +254,9 @@ func openEntries(f Format, key string, list node) (turn, error) {
 	for entry := range list.elements() {
 		if !entry.isObject() {
 			return turn{}, fmt.Errorf("each entry of %s must be an object", key)
+		}
+		if len(t.entries) == maxEntries {
+			return turn{}, fmt.Errorf("%s has more than %d entries", key, maxEntries)
 		}
 		t.entries = append(t.entries, entry.fields())
 	}

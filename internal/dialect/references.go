@@ -2,17 +2,17 @@ package dialect
 
 import (
 	"bytes"
-	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tool-gateway/gateway/internal/rawjson"
 )
 
 // references resolves a schema's $refs against the schema as it was written.
 type references struct {
 	document node
+	index    *rawjson.Document
 	// oldDraft is set before draft 2019-09, where whatever stands beside a $ref is ignored.
 	oldDraft bool
 	// rebased is set if a subschema has an $id, which changes what the pointers inside it mean.
@@ -25,12 +25,10 @@ type references struct {
 	// moved are the targets that need a new home under the root's $defs, and homes are their new references.
 	moved object
 	homes map[string]string
-	// indexes holds the children of each value that a pointer has passed through.
-	indexes map[jsontext.Pointer]map[string]node
 }
 
 func newReferences(document node) *references {
-	r := &references{document: document, tracksItems: bytes.Contains(document, []byte(`"unevaluatedItems"`))}
+	r := &references{document: document, index: rawjson.NewDocument(document), tracksItems: bytes.Contains(document, []byte(`"unevaluatedItems"`))}
 	ids := bytes.Count(document, []byte(`"$id":"`)) - bytes.Count(document, []byte(`"$id":"#`))
 	for name, value := range document.members {
 		switch string(name) {
@@ -55,35 +53,10 @@ func (r *references) read(schema node) object {
 
 // resolve returns nil for a reference that is not a JSON pointer into this schema.
 func (r *references) resolve(ref string) node {
-	fragment, local := strings.CutPrefix(ref, "#")
-	path, err := url.PathUnescape(fragment)
-	if !local || err != nil || r.rebased || !jsontext.Pointer(path).IsValid() {
+	if r.rebased {
 		return nil
 	}
-	return r.at(jsontext.Pointer(path))
-}
-
-func (r *references) at(pointer jsontext.Pointer) node {
-	if pointer == "" {
-		return r.document
-	}
-	parent := pointer.Parent()
-	index, known := r.indexes[parent]
-	if !known {
-		index = map[string]node{}
-		container := r.at(parent)
-		for name, value := range container.members {
-			index[name.text()] = value
-		}
-		for element := range container.elements() {
-			index[strconv.Itoa(len(index))] = element
-		}
-		if r.indexes == nil {
-			r.indexes = map[jsontext.Pointer]map[string]node{}
-		}
-		r.indexes[parent] = index
-	}
-	return index[pointer.LastToken()]
+	return node(r.index.Resolve(ref))
 }
 
 // relocate returns a reference that will still lead to ref's target after

@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -161,13 +162,19 @@ func TestGoSDKs(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		calls, err := DecodeTurn(f, body)
-		if f == Bedrock {
-			if err == nil || !strings.Contains(err.Error(), "drops every tool's input") {
-				t.Errorf("calls without their input were let through: %v, %v", calls, err)
+		paths := map[Format][]string{
+			Bedrock: {"/Output", "/Output/Value"}, Anthropic: {"/content"}, OpenAI: {"/choices/0", "/choices/0/message"},
+			OpenAIResponses: {"/output", "/output/0"}, Gemini: {"/candidates/0", "/candidates/0/content"},
+		}
+		for _, path := range append(paths[f], "") {
+			calls, err := DecodeTurn(f, newReferences(compact(body)).resolve("#"+path))
+			if f == Bedrock {
+				if !errors.Is(err, errLostInput) {
+					t.Errorf("%s: calls without their input were let through: %v, %v", path, calls, err)
+				}
+			} else if err != nil || len(calls) != 1 || calls[0].Problem != "" || !strings.HasPrefix(string(calls[0].Input), `{"n":1`) {
+				t.Errorf("%s%s: got %+v, %v", f, path, calls, err)
 			}
-		} else if err != nil || len(calls) != 1 || calls[0].Problem != "" || !strings.HasPrefix(string(calls[0].Input), `{"n":1`) {
-			t.Errorf("%s: got %+v, %v", f, calls, err)
 		}
 	}
 }
@@ -183,6 +190,7 @@ func TestRefusedTurns(t *testing.T) {
 		"provider's error":   {`{"type":"error","error":{"message":"overloaded"}}`},
 		"alternatives":       {`{"choices":[{},{}]}`, `{"candidates":[{},{}]}`},
 		"not valid JSON":     {`{"parts":`, `{} {}`, strings.Repeat("[", 20000)},
+		"more than 50000":    {"[" + strings.Repeat("{},", maxEntries) + "{}]"},
 		"empty":              {" \n"},
 		"neither":            {`{}`, `7`, `null`, `"x"`, `{"name":"calc","input":{}}`, `{"message":"Forbidden"}`},
 		"list of messages":   {`[{"role":"user","content":"Hi."}]`},
