@@ -1,6 +1,7 @@
 package process
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"io"
@@ -89,7 +90,7 @@ func receive(gateway *net.UnixConn) ([]int, error) {
 func (s *spawner) serve(control *os.File, streams []int) {
 	defer control.Close()
 	var cmd Command
-	if err := json.UnmarshalDecode(jsontext.NewDecoder(control), &cmd); err != nil {
+	if err := json.UnmarshalDecode(jsontext.NewDecoder(bufio.NewReader(control)), &cmd); err != nil {
 		closeAll(streams)
 		return
 	}

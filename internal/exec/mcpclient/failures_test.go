@@ -30,8 +30,10 @@ func TestDeathDuringACall(t *testing.T) {
 		if effects, _ := os.ReadFile(f.effects); string(effects) != "acted\nacted\n" {
 			f.Errorf("two calls left %q", effects)
 		}
-		f.text(f.ctx(), "token", `{}`)
-		<-f.changed
+		// Only a call reconnects, and a stateless server's loss may be noticed after the last one.
+		for len(f.changed) == 0 && !f.Failed() {
+			f.text(f.ctx(), "token", `{}`)
+		}
 	})
 }
 

@@ -21,24 +21,43 @@ import (
 // whole session. Proxies cut such streams every minute; past about 55 its backoff overflows.
 const streamRetries = 40
 
-const drainLimit = time.Second
+const (
+	drainLimit     = time.Second
+	subscribeLimit = time.Second
+)
 
 func (s *session) connectHTTP(ctx context.Context) (*mcp.ClientSession, error) {
+	transport := httpTransport{session: s, listening: make(chan struct{}, 1)}
 	client, err := s.newClient().Connect(ctx, &mcp.StreamableClientTransport{
 		Endpoint: s.slot.upstream.source.MCP.URL,
 		HTTPClient: &http.Client{
-			Transport: httpTransport{s},
+			Transport: transport,
 			// The transport has followed those that may be followed.
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 		},
 		MaxRetries:   streamRetries,
 		MaxEventSize: maxMessageBytes,
 	}, nil)
-	return client, outbound.WithoutURL(err)
+	if err != nil {
+		return nil, outbound.WithoutURL(err)
+	}
+	// The SDK subscribes in the background, and a change before that would go unannounced.
+	if server := client.InitializeResult(); server.ProtocolVersion > lastWithSession &&
+		server.Capabilities != nil && server.Capabilities.Tools != nil && server.Capabilities.Tools.ListChanged {
+		select {
+		case <-transport.listening:
+		case <-time.After(subscribeLimit):
+		}
+	}
+	return client, nil
 }
 
 // httpTransport adds a session's credentials, caps replies, and keeps one request's failure from the session.
-type httpTransport struct{ *session }
+type httpTransport struct {
+	*session
+	// listening is signalled once the subscription to changes has been answered.
+	listening chan struct{}
+}
 
 func (t httpTransport) RoundTrip(req *http.Request) (*http.Response, error) {
 	x := exchangeIn(req.Context())
@@ -72,17 +91,24 @@ func (t httpTransport) forSDK(req *http.Request, method string) (*http.Response,
 		ctx = t.ctx // the SDK waits for this stream's headers with no way to give up
 	}
 	resp, err := t.send(ctx, req, nil)
-	if err != nil {
-		return nil, err
+	// The SDK does not listen again, so on this session changes would go unannounced.
+	listening := method == "subscriptions/listen"
+	if listening {
+		select {
+		case t.listening <- struct{}{}:
+		default:
+		}
 	}
 	switch {
+	case err != nil && listening:
+		t.fail(errClosed)
+	case err != nil:
 	case !isEventStream(resp):
 		resp.Body = http.MaxBytesReader(nil, resp.Body, maxMessageBytes)
-	case method == "subscriptions/listen":
-		// The SDK does not listen again, so changes would go unannounced.
+	case listening:
 		resp.Body = closeNotifier{resp.Body, func() { t.fail(errClosed) }}
 	}
-	return resp, nil
+	return resp, err
 }
 
 type closeNotifier struct {
