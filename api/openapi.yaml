@@ -63,6 +63,8 @@ paths:
         "202":
           description: "With `Prefer: respond-async`, the call has not finished yet."
           headers:
+            Gateway-Call-Id: { $ref: "#/components/headers/CallId" }
+            Gateway-Outcome: { $ref: "#/components/headers/Outcome" }
             Location: { $ref: "#/components/headers/Location" }
           content:
             application/json:
@@ -240,6 +242,7 @@ paths:
         "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
         "413": { $ref: "#/components/responses/TooLarge" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
   /v1/calls/{id}/deny:
@@ -267,6 +270,7 @@ paths:
         "404": { $ref: "#/components/responses/NotFound" }
         "409": { $ref: "#/components/responses/Conflict" }
         "413": { $ref: "#/components/responses/TooLarge" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
   /v1/calls/{id}/cancel:
@@ -307,7 +311,7 @@ paths:
           schema: { $ref: "#/components/schemas/ListFormat" }
         - name: strict
           in: query
-          description: Use the provider's strict mode for each tool that fits it.
+          description: Use the provider's strict mode for each tool that fits it. A format without one gives 400.
           schema: { type: boolean, default: false }
         - { name: toolset, in: query, description: Only the tools of this toolset., schema: { type: string } }
         - name: q
@@ -317,7 +321,7 @@ paths:
         - name: limit
           in: query
           description: With `q`, the most tools to return.
-          schema: { type: integer, minimum: 1, default: 20 }
+          schema: { type: integer, minimum: 1, maximum: 1000, default: 20 }
         - name: If-None-Match
           in: header
           description: The `ETag` of a listing that the client already has.
@@ -383,6 +387,7 @@ paths:
         "409": { $ref: "#/components/responses/Conflict" }
         "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/InvalidSpec" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
   /v1/tools/{name}:
@@ -425,6 +430,7 @@ paths:
         "412": { $ref: "#/components/responses/PreconditionFailed" }
         "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/InvalidSpec" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "503": { $ref: "#/components/responses/Unavailable" }
     delete:
       operationId: deleteTool
@@ -487,6 +493,7 @@ paths:
         "409": { $ref: "#/components/responses/Conflict" }
         "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/InvalidSpec" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
   /v1/toolsets:
@@ -551,6 +558,7 @@ paths:
         "409": { $ref: "#/components/responses/Conflict" }
         "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/InvalidSpec" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "503": { $ref: "#/components/responses/Unavailable" }
     delete:
       operationId: deleteToolset
@@ -734,6 +742,7 @@ paths:
         "409": { $ref: "#/components/responses/Conflict" }
         "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/InvalidSpec" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "503": { $ref: "#/components/responses/Unavailable" }
     delete:
       operationId: deleteHook
@@ -885,6 +894,7 @@ paths:
         "403": { $ref: "#/components/responses/Forbidden" }
         "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/InvalidSpec" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "503": { $ref: "#/components/responses/Unavailable" }
 
   /v1/keys/{id}:
@@ -945,6 +955,7 @@ paths:
         "403": { $ref: "#/components/responses/Forbidden" }
         "413": { $ref: "#/components/responses/TooLarge" }
         "422": { $ref: "#/components/responses/InvalidSpec" }
+        "429": { $ref: "#/components/responses/TooManyRequests" }
         "503": { $ref: "#/components/responses/Unavailable" }
     delete:
       operationId: deleteSecret
@@ -1007,7 +1018,7 @@ paths:
       parameters:
         - name: window
           in: query
-          description: How far back to look, as a duration.
+          description: How far back to look, as a duration from 1m to 8760h.
           schema: { type: string, default: 1h }
       responses:
         "200":
@@ -1069,6 +1080,29 @@ paths:
       security: []
       x-roles: [admin, agent, approver, metrics]
       description: RFC 9728 metadata. It is 404 unless an OIDC issuer is configured.
+      responses:
+        "200":
+          description: The metadata.
+          content:
+            application/json:
+              schema: { $ref: "#/components/schemas/ProtectedResource" }
+        "404": { $ref: "#/components/responses/NotFound" }
+
+  /.well-known/oauth-protected-resource/{path}:
+    parameters:
+      - name: path
+        in: path
+        required: true
+        description: The resource's own path, which may hold slashes.
+        x-multi-segment: true
+        schema: { type: string }
+        example: mcp
+    get:
+      operationId: getProtectedResourceAt
+      tags: [mcp]
+      summary: Tell MCP clients where to get a token for one endpoint
+      security: []
+      x-roles: [admin, agent, approver, metrics]
       responses:
         "200":
           description: The metadata.
@@ -1142,7 +1176,7 @@ paths:
         "200":
           description: "`ToolsFile`, as a schema that stands alone."
           content:
-            application/schema+json:
+            application/json:
               schema: { type: object, x-go-type: json.RawMessage }
 
   /ui:
@@ -1201,7 +1235,7 @@ components:
     Wait:
       name: wait
       in: query
-      description: How long to wait for a result, in seconds or as a duration.
+      description: How long to wait for a result, in seconds or as a duration, up to an hour.
       schema: { type: string }
       example: 30s
     PageSize:
@@ -1254,7 +1288,7 @@ components:
       required: true
       schema: { type: string }
     Outcome:
-      description: How the call ended.
+      description: How the call ended, or where it stands.
       required: true
       schema: { $ref: "#/components/schemas/Outcome" }
     Replayed:
@@ -2086,8 +2120,8 @@ components:
         - { jsonrpc: "2.0", id: 1, method: tools/call, params: { name: calc, arguments: { expression: 6*7 } } }
     ProtectedResource:
       type: object
-      additionalProperties: true
       required: [resource, authorization_servers]
       properties:
         resource: { type: string }
         authorization_servers: { type: array, items: { type: string } }
+        bearer_methods_supported: { type: array, items: { type: string } }
