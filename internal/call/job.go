@@ -44,7 +44,7 @@ func (p *Pipeline) encodeJob(ctx context.Context, a *attempt) ([]byte, error) {
 }
 
 // ResealJobs encrypts the masked inputs of waiting calls again, with the first secret key.
-func (p *Pipeline) ResealJobs(ctx context.Context) (int, error) {
+func (p *Pipeline) ResealJobs(ctx context.Context) error {
 	return p.Ledger.Store.RewriteJobs(ctx, sealedJob, func(id uuid.UUID, stored []byte) ([]byte, error) {
 		sealed, err := p.Keyring.Reseal(id.String(), stored[1:])
 		return append([]byte{sealedJob}, sealed...), err

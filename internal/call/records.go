@@ -46,9 +46,6 @@ func (p *Pipeline) Record(ctx context.Context, principal *auth.Principal, id uui
 
 // Answers returns the answers of stored calls, after waiting up to patience for them to finish.
 func (p *Pipeline) Answers(ctx context.Context, principal *auth.Principal, ids []uuid.UUID, patience time.Duration) ([]Answer, error) {
-	if len(ids) > p.MaxTurnCalls {
-		return nil, fmt.Errorf("%w: %d, and the limit is %d (--max-turn-calls)", ErrTooManyCalls, len(ids), p.MaxTurnCalls)
-	}
 	deadline := time.Now().Add(patience)
 	answers := make([]Answer, len(ids))
 	for i, id := range ids {

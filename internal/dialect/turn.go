@@ -17,6 +17,8 @@ type Call struct {
 	tool.Use
 	// Problem, if set, is the error that answers the call. Such a call must not run.
 	Problem string
+	// CutOff marks every call of a turn that the model did not finish.
+	CutOff bool
 }
 
 const (
@@ -58,7 +60,7 @@ func DecodeTurn(f Format, body []byte) ([]Call, error) {
 		problem := fmt.Sprintf("This call was not run, because the turn was cut off (%.64s) and its arguments may be incomplete. "+
 			"Make the call again if it is still needed.", strings.ToValidUTF8(reason, ""))
 		for i := range calls {
-			calls[i].Problem = problem
+			calls[i].Problem, calls[i].CutOff = problem, true
 		}
 	}
 	return calls, nil

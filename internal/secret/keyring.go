@@ -7,18 +7,30 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"strings"
+	"sync"
 	"sync/atomic"
 )
 
 const keySize = 32
 
-// ErrWrongKey means that none of the keys opens a value.
-var ErrWrongKey = errors.New("it was encrypted with a different secret key")
+var (
+	// ErrWrongKey means that none of the keys opens a value.
+	ErrWrongKey = errors.New("it was encrypted with a different GATEWAY_SECRET_KEY")
+	// ErrNoNewKey means that there is no key to rotate to.
+	ErrNoNewKey = errors.New("there is no new key to rotate to: restart every replica with GATEWAY_SECRET_KEY=NEW,OLD first")
+)
 
 // Keyring encrypts with its first key and decrypts with any, so that keys can be rotated without a stop.
 type Keyring struct {
+	// Save, if set, stores the keys for the next start, so that Rotate can make a new one by itself.
+	Save func(keys string) error
+
 	ciphers atomic.Pointer[[]cipher.AEAD]
+	// rotating guards keys once the gateway is serving.
+	rotating sync.Mutex
+	keys     string
 }
 
 // NewKey returns a random key in the form that [Keyring.Load] reads.
@@ -46,6 +58,7 @@ func (k *Keyring) Load(keys string) error {
 		}
 		ciphers = append(ciphers, gcm)
 	}
+	k.keys = keys
 	k.ciphers.Store(&ciphers)
 	return nil
 }
@@ -72,4 +85,39 @@ func (k *Keyring) Reseal(label string, sealed []byte) ([]byte, error) {
 		return nil, err
 	}
 	return k.Seal(label, value), nil
+}
+
+// Check fails unless the keys open each of the stored secrets.
+func (k *Keyring) Check(stored Sealed, labels []string) error {
+	for _, label := range labels {
+		if _, err := k.Open(label, stored.SealedSecret(label)); err != nil {
+			return fmt.Errorf("the stored secret %q cannot be read: %w", label, err)
+		}
+	}
+	return nil
+}
+
+// Rotate has reseal encrypt everything with a new first key. Both keys are saved until that is
+// done, so that a crash loses nothing. Old keys stay in memory for the calls in flight.
+func (k *Keyring) Rotate(reseal func() error) error {
+	k.rotating.Lock()
+	defer k.rotating.Unlock()
+	if k.Save == nil {
+		if len(*k.ciphers.Load()) < 2 {
+			return ErrNoNewKey
+		}
+		return reseal()
+	}
+	key := NewKey()
+	all := key + "," + k.keys
+	if err := k.Save(all); err != nil {
+		return err
+	}
+	if err := k.Load(all); err != nil {
+		return err
+	}
+	if err := reseal(); err != nil {
+		return err
+	}
+	return k.Save(key)
 }

@@ -2,6 +2,8 @@ package store
 
 import (
 	"errors"
+	"io"
+	"net"
 
 	"github.com/jackc/pgx/v5/pgconn"
 )
@@ -30,4 +32,13 @@ func RowsAtFault(err error) bool {
 func NeverSent(err error) bool {
 	_, unconnected := errors.AsType[*pgconn.ConnectError](err)
 	return unconnected
+}
+
+// Unreachable reports whether an error came from a lost connection or from a server that is going or gone.
+func Unreachable(err error) bool {
+	const connection, resources, operator = "08", "53", "57"
+	_, network := errors.AsType[net.Error](err)
+	class := sqlState(err)[:2]
+	return network || NeverSent(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) ||
+		class == connection || class == resources || class == operator
 }

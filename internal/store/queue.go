@@ -80,13 +80,13 @@ func (s *Store) Backlog(ctx context.Context) (Backlog, error) {
 		pgx.QueryExecModeCacheDescribe))
 }
 
-// RewriteJobs replaces each job that starts with the given byte, and returns how many it replaced.
-func (s *Store) RewriteJobs(ctx context.Context, marker byte, rewrite func(id uuid.UUID, job []byte) ([]byte, error)) (count int, err error) {
+// RewriteJobs replaces each job that starts with the given byte.
+func (s *Store) RewriteJobs(ctx context.Context, marker byte, rewrite func(id uuid.UUID, job []byte) ([]byte, error)) error {
 	type waiting struct {
 		ID  uuid.UUID
 		Job []byte
 	}
-	err = s.transact(ctx, func(tx pgx.Tx) error {
+	return s.transact(ctx, func(tx pgx.Tx) error {
 		jobs, err := read(ctx, tx, pgx.RowToStructByPos[waiting], `
 			SELECT id, job FROM calls WHERE notable IN ('pending_approval', 'queued') AND get_byte(job, 0) = $1 FOR UPDATE`, int(marker))
 		if err != nil {
@@ -100,8 +100,6 @@ func (s *Store) RewriteJobs(ctx context.Context, marker byte, rewrite func(id uu
 			}
 			updates.Queue(`UPDATE calls SET job = $2 WHERE id = $1`, nullable(old.ID), job)
 		}
-		count = len(jobs)
 		return tx.SendBatch(ctx, updates).Close()
 	})
-	return count, err
 }

@@ -1,0 +1,140 @@
+package rest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"go.opentelemetry.io/otel/propagation"
+
+	"github.com/tool-gateway/gateway/internal/auth"
+	"github.com/tool-gateway/gateway/internal/budget"
+	"github.com/tool-gateway/gateway/internal/ledger"
+)
+
+const (
+	jsonType = "application/json"
+	// A write of up to bufferedWrite bytes lands in the socket's buffer. A longer one waits for the client.
+	bufferedWrite = 16 << 10
+	writeTimeout  = 30 * time.Second
+)
+
+type handler func(*exchange) error
+
+// exchange is one request and its response.
+type exchange struct {
+	http.ResponseWriter
+	request   *http.Request
+	principal *auth.Principal
+	memory    budget.Account
+	status    int
+	draining  *atomic.Bool
+}
+
+// serve authenticates a request unless roles is nil, runs its handler and counts it.
+func (s *Server) serve(route string, handle handler, roles []auth.Role) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		started := time.Now()
+		if s.Pipeline.Tracer != nil {
+			r = r.WithContext(propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header)))
+		}
+		x := &exchange{ResponseWriter: w, request: r, memory: budget.Account{Memory: s.Memory}, draining: &s.draining}
+		if err := s.dispatch(x, handle, roles); err != nil && x.status == 0 {
+			s.sendProblem(x, err)
+		}
+		x.memory.Release()
+		method := r.Method
+		if roles == nil && method != http.MethodGet {
+			method = "OTHER" // anyone can invent a method
+		}
+		s.Metrics.RequestServed(route, method, cmp.Or(x.status, http.StatusOK), time.Since(started))
+	}
+}
+
+func (s *Server) dispatch(x *exchange, handle handler, roles []auth.Role) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if roles != nil {
+		if x.principal, err = s.Auth.Authenticate(x.ctx(), x.request.Header.Get("Authorization")); err != nil {
+			return err
+		}
+		if !slices.Contains(roles, x.principal.Role) {
+			return refusal(http.StatusForbidden, "a key with the %s role may not do this", x.principal.Role)
+		}
+	}
+	return handle(x)
+}
+
+func (x *exchange) ctx() context.Context { return x.request.Context() }
+
+// Unwrap lets http.ResponseController reach the connection.
+func (x *exchange) Unwrap() http.ResponseWriter { return x.ResponseWriter }
+
+func (x *exchange) WriteHeader(status int) {
+	if x.draining.Load() {
+		x.Header().Set("Connection", "close")
+	}
+	x.status = status
+	x.ResponseWriter.WriteHeader(status)
+}
+
+// Write gives up on a client that will not read, which would otherwise pin the answer in memory.
+func (x *exchange) Write(data []byte) (int, error) {
+	if x.status == 0 {
+		x.WriteHeader(http.StatusOK)
+	}
+	if len(data) > bufferedWrite {
+		control := http.NewResponseController(x.ResponseWriter)
+		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
+		defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
+	}
+	return x.ResponseWriter.Write(data)
+}
+
+// Flush sends what has been written so far.
+func (x *exchange) Flush() {
+	if x.status == 0 {
+		x.WriteHeader(http.StatusOK)
+	}
+	_ = http.NewResponseController(x.ResponseWriter).Flush()
+}
+
+func (x *exchange) send(status int, contentType string, body []byte) error {
+	header := x.Header()
+	header["Content-Type"] = []string{contentType}
+	if len(body) > 1024 { // net/http counts a shorter one by itself
+		header["Content-Length"] = []string{strconv.Itoa(len(body))}
+	}
+	x.WriteHeader(status)
+	_, err := x.Write(body)
+	return err
+}
+
+func (x *exchange) sendJSON(status int, value any) error {
+	body, err := encode(value)
+	if err != nil {
+		return err
+	}
+	return x.send(status, jsonType, body)
+}
+
+func (x *exchange) noContent() error {
+	x.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+// encode ends with a line break, for terminals and for streams of lines.
+func encode(value any) ([]byte, error) {
+	body, err := json.Marshal(value, ledger.Verbatim, json.Deterministic(true))
+	return append(body, '\n'), err
+}

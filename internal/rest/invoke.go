@@ -1,0 +1,96 @@
+package rest
+
+import (
+	"bytes"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/tool-gateway/gateway/internal/call"
+	"github.com/tool-gateway/gateway/internal/dialect"
+	"github.com/tool-gateway/gateway/internal/registry"
+	"github.com/tool-gateway/gateway/internal/store"
+)
+
+// callRequest reads the headers of an invocation or a turn.
+func callRequest(x *exchange) (*call.Request, error) {
+	request, err := call.NewRequest(x.principal, x.request.Header)
+	if err != nil {
+		return nil, err
+	}
+	// RFC 7240 has a server ignore the preferences that it does not understand.
+	for _, header := range x.request.Header["Prefer"] {
+		for _, preference := range strings.FieldsFunc(strings.ToLower(header), func(r rune) bool { return r == ',' || r == ';' }) {
+			switch name, value, _ := strings.Cut(preference, "="); strings.TrimSpace(name) {
+			case "respond-async":
+				request.Async = true
+			case "wait":
+				request.Wait, _ = parseWait(strings.Trim(value, ` "`))
+			}
+		}
+	}
+	return request, nil
+}
+
+func (s *Server) invoke(x *exchange) error {
+	request, err := callRequest(x)
+	if err != nil {
+		return err
+	}
+	body, err := s.body(x)
+	if err != nil {
+		return err
+	}
+	use, err := dialect.DecodeUse(body)
+	if err != nil {
+		return badRequest("%v", err)
+	}
+	answer, err := s.Pipeline.Invoke(x.ctx(), request, use)
+	if err != nil {
+		return err
+	}
+	header := x.Header()
+	header["Gateway-Call-Id"] = []string{answer.CallID.String()}
+	header["Gateway-Outcome"] = []string{string(answer.Result.Outcome)}
+	if answer.Identified {
+		header["Idempotent-Replayed"] = []string{strconv.FormatBool(answer.Replayed)}
+	}
+	if answer.Result.Outcome.Final() {
+		return x.send(http.StatusOK, jsonType, dialect.EncodeToolResult(use.ID, answer.Result))
+	}
+	record, err := s.Pipeline.Record(x.ctx(), x.principal, answer.CallID, 0)
+	if err != nil {
+		return err
+	}
+	header.Set("Gateway-Outcome", string(record.Outcome))
+	header.Set("Location", "/v1/calls/"+answer.CallID.String())
+	return x.sendJSON(http.StatusAccepted, record)
+}
+
+func (s *Server) mcp(x *exchange) error {
+	request, err := call.NewRequest(x.principal, x.request.Header)
+	if err != nil {
+		return err
+	}
+	request.Toolset = x.param("toolset")
+	if _, err := s.offering(x, request.View); err != nil {
+		return err
+	}
+	body, err := s.body(x)
+	if err != nil {
+		return err
+	}
+	x.request.Body = io.NopCloser(bytes.NewReader(body))
+	return s.MCP.Serve(x, x.request, request)
+}
+
+// offering returns a snapshot that has the view's toolset.
+func (s *Server) offering(x *exchange, view registry.View) (*registry.Snapshot, error) {
+	offers := func(snapshot *registry.Snapshot) bool { return snapshot.Offers(view) }
+	snapshot, err := s.Registry.Having(x.ctx(), offers)
+	if err == nil && !offers(snapshot) {
+		err = notFound(store.KindToolset, view.Toolset)
+	}
+	return snapshot, err
+}
