@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"hash/maphash"
+	"log/slog"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -34,6 +35,9 @@ type Limits struct {
 
 // Service holds every workspace.
 type Service struct {
+	// Log, if set before first use, gets the database errors that the tools keep from the model.
+	Log *slog.Logger
+
 	db     *store.Store
 	limits Limits
 	memory *semaphore.Weighted
@@ -45,6 +49,7 @@ type Service struct {
 // New returns the workspaces that db holds.
 func New(db *store.Store, limits Limits) *Service {
 	s := &Service{
+		Log:    slog.New(slog.DiscardHandler),
 		db:     db,
 		limits: Limits{MaxBytes: cmp.Or(limits.MaxBytes, DefaultMaxBytes), MaxFiles: cmp.Or(limits.MaxFiles, DefaultMaxFiles)},
 		memory: semaphore.NewWeighted(memoryForFiles),

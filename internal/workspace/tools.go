@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 
 	"github.com/tool-gateway/gateway/internal/store"
 	"github.com/tool-gateway/gateway/tool"
@@ -52,14 +51,14 @@ func define[In any](s *Service, name, description string, run func(context.Conte
 		}
 		result, err := run(ctx, s.Of(call.Caller, call.Conversation), in)
 		if err != nil {
-			result = failure(ctx, err)
+			result = s.failure(ctx, err)
 		}
 		return result, nil
 	}, options...)
 }
 
 // failure tells the model what it can put right, and keeps the database's details from it.
-func failure(ctx context.Context, err error) tool.Result {
+func (s *Service) failure(ctx context.Context, err error) tool.Result {
 	_, mistaken := errors.AsType[mistake](err)
 	switch {
 	case errors.Is(err, ErrNotFound):
@@ -67,7 +66,7 @@ func failure(ctx context.Context, err error) tool.Result {
 	case mistaken || errors.Is(err, ErrQuota) || errors.Is(err, ErrBadPath):
 		return tool.Errorf("%v", err)
 	case ctx.Err() == nil:
-		slog.ErrorContext(ctx, "workspace tool failed", "call", tool.CallFrom(ctx).ID, "error", err)
+		s.Log.ErrorContext(ctx, "workspace tool failed", "call", tool.CallFrom(ctx).ID, "error", err)
 	}
 	if store.NeverSent(err) {
 		return tool.Failf(tool.Unavailable, "the workspace cannot be reached; nothing was changed")
