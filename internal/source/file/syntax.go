@@ -81,9 +81,9 @@ func syntaxMistake(text []byte, err error) error {
 	if began := syntax.ContextMark.Line; began > 0 && began != line {
 		message += fmt.Sprintf(", %s that begins on line %d", syntax.ContextMsg, began)
 	}
-	// The parser often notices only on the line after the fault.
+	// The parser often notices only a line or two after the fault.
 	lines := bytes.SplitN(text, []byte("\n"), line+1)
-	for _, suspect := range []int{line, line - 1} {
+	for _, suspect := range []int{line, line - 1, line - 2} {
 		for _, cause := range usualCauses {
 			if suspect > 0 && suspect <= len(lines) && cause.line.Match(lines[suspect-1]) {
 				return mistakeAt(line, "%s; on line %d, %s", message, suspect, cause.advice)
