@@ -170,7 +170,7 @@ func TestAFileIsAppliedOnlyOnceItHasSettled(t *testing.T) {
 	w := watcher{pace: NewManager(Config{}).pace, applied: reading("one two"), seen: reading("one two")}
 	start := time.Now()
 	for _, step := range []struct {
-		at    time.Duration
+		at    int
 		text  string
 		ready bool
 	}{
@@ -178,7 +178,7 @@ func TestAFileIsAppliedOnlyOnceItHasSettled(t *testing.T) {
 		{2500, "one two three", false}, {2750, "one two three", true},
 		{3000, "two", false}, {4750, "two", false}, {5000, "two", true},
 	} {
-		if got := w.ready(reading(step.text), start.Add(step.at*time.Millisecond)); got != step.ready {
+		if got := w.ready(reading(step.text), start.Add(time.Duration(step.at)*time.Millisecond)); got != step.ready {
 			t.Errorf("at %d ms with %q: ready is %v", step.at, step.text, got)
 		}
 	}
