@@ -1032,6 +1032,20 @@ paths:
         "503": { $ref: "#/components/responses/Unavailable" }
 
   /mcp:
+    get:
+      operationId: watchMcpTools
+      tags: [mcp]
+      summary: Hear of changes to the tools that the key may call
+      x-roles: [admin, agent]
+      description: For MCP revisions before 2026-07-28. Without `text/event-stream` in `Accept`, the answer is 405.
+      responses:
+        "200":
+          description: A stream of `notifications/tools/list_changed`.
+          content:
+            text/event-stream: {}
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+        4XX: { $ref: "#/components/responses/McpRefusal" }
     post:
       operationId: sendMcpMessage
       tags: [mcp]
@@ -1054,6 +1068,20 @@ paths:
   /mcp/{toolset}:
     parameters:
       - { name: toolset, in: path, required: true, description: The toolset's name., schema: { type: string } }
+    get:
+      operationId: watchMcpToolset
+      tags: [mcp]
+      summary: Hear of changes to the tools of one toolset
+      x-roles: [admin, agent]
+      description: For MCP revisions before 2026-07-28. Without `text/event-stream` in `Accept`, the answer is 405.
+      responses:
+        "200":
+          description: A stream of `notifications/tools/list_changed`.
+          content:
+            text/event-stream: {}
+        "401": { $ref: "#/components/responses/Unauthorized" }
+        "503": { $ref: "#/components/responses/Unavailable" }
+        4XX: { $ref: "#/components/responses/McpRefusal" }
     post:
       operationId: sendMcpToolsetMessage
       tags: [mcp]

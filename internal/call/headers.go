@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -40,6 +41,15 @@ func NewRequest(principal *auth.Principal, header http.Header) (*Request, error)
 		maps.Copy(request.Context, principal.Context)
 	}
 	return request, nil
+}
+
+// SetHeaders says what every door says of a single call.
+func (a *Answer) SetHeaders(header http.Header) {
+	header["Gateway-Call-Id"] = []string{a.CallID.String()}
+	header["Gateway-Outcome"] = []string{string(a.Result.Outcome)}
+	if a.Identified {
+		header["Idempotent-Replayed"] = []string{strconv.FormatBool(a.Replayed)}
+	}
 }
 
 // endUser selects per-user secrets.

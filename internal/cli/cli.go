@@ -16,6 +16,7 @@ import (
 
 type commands struct {
 	Serve   serveCommand   `cmd:"" help:"Run the gateway."`
+	MCP     mcpCommand     `cmd:"" name:"mcp" help:"Offer a gateway's tools over stdio, to a desktop MCP client."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

@@ -235,7 +235,7 @@ func (g *gateway) openAPI(ctx context.Context) error {
 		Auth: authenticator, Pipeline: g.pipeline, Registry: g.registry, Sources: g.sources, Workspaces: g.workspaces,
 		MCP: mcpserver.New(mcpserver.Config{
 			Pipeline: g.pipeline, Registry: g.registry, AllowedOrigins: c.AllowOrigin,
-			MaxBodyBytes: int64(c.MaxBody), Version: version(), Log: g.log,
+			MaxBodyBytes: int64(c.MaxBody), Version: version(), Log: g.log, Authenticate: authenticator.Authenticate,
 		}),
 		Keyring: g.pipeline.Keyring, Memory: g.pipeline.Memory, Metrics: g.metrics, Log: g.log,
 		AllowedCommands: allowed, PublicURL: c.PublicURL,

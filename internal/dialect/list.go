@@ -120,9 +120,8 @@ func MCPTool(s tool.Spec) json.RawMessage {
 		{"description", quoted(cmp.Or(s.Description, s.Name))},
 		{"inputSchema", mcpSchema(compact(s.InputSchema).object())},
 	}
-	// Before 2026 structured content could only be an object.
-	if output := compact(s.OutputSchema).object(); output.get("type").text() == "object" {
-		entry.set("outputSchema", mcpSchema(output))
+	if MCPListsOutput(s) {
+		entry.set("outputSchema", mcpSchema(compact(s.OutputSchema).object()))
 	}
 	entry.set("annotations", object{
 		{"readOnlyHint", boolean(s.ReadOnly)},
@@ -130,6 +129,11 @@ func MCPTool(s tool.Spec) json.RawMessage {
 		{"idempotentHint", boolean(s.Repeatable())},
 	}.node())
 	return json.RawMessage(entry.node())
+}
+
+// MCPListsOutput reports whether [MCPTool] shows the output schema. Before 2026 it could only describe an object.
+func MCPListsOutput(s tool.Spec) bool {
+	return len(s.OutputSchema) > 0 && compact(s.OutputSchema).object().get("type").text() == "object"
 }
 
 // mcpSchema changes only what MCP's own schema insists on: the root's type, and objects as its properties.

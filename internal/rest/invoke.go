@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"io"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/tool-gateway/gateway/internal/call"
@@ -51,11 +50,7 @@ func (s *Server) invoke(x *exchange) error {
 		return err
 	}
 	header := x.Header()
-	header["Gateway-Call-Id"] = []string{answer.CallID.String()}
-	header["Gateway-Outcome"] = []string{string(answer.Result.Outcome)}
-	if answer.Identified {
-		header["Idempotent-Replayed"] = []string{strconv.FormatBool(answer.Replayed)}
-	}
+	answer.SetHeaders(header)
 	if answer.Result.Outcome.Final() {
 		return x.send(http.StatusOK, jsonType, dialect.EncodeToolResult(use.ID, answer.Result))
 	}

@@ -68,7 +68,9 @@ func New(config Config) *Server {
 	route(post, "/v1/turns", s.postTurn, auth.Agent)
 	route(get, "/v1/turns", s.getTurn, auth.Agent)
 	route(post, "/mcp", s.mcp, auth.Agent)
+	route(get, "/mcp", s.mcp, auth.Agent)
 	route(post, "/mcp/{toolset}", s.mcp, auth.Agent)
+	route(get, "/mcp/{toolset}", s.mcp, auth.Agent)
 
 	route(get, "/v1/calls", s.listCalls, auth.Agent, auth.Approver)
 	route(get, "/v1/calls/{id}", s.getCall, auth.Agent, auth.Approver)

@@ -100,6 +100,9 @@ func (r Rules) Apply(ctx context.Context, result tool.Result) tool.Result {
 	return result
 }
 
+// Conforms reports whether a value satisfies the output schema, if there is one.
+func (r Rules) Conforms(value []byte) bool { return r.output == nil || r.output.Validate(value) == nil }
+
 // JSON finds a result's JSON: its first JSON block, or else a first block of text that is JSON,
 // as a command prints it. It returns the block's index too.
 func JSON(result tool.Result) (json.RawMessage, int) {
