@@ -21,8 +21,11 @@ const (
 )
 
 const (
-	// memoryForFiles bounds the total size of the files that the built-in tools have loaded at once.
-	memoryForFiles = 96 << 20
+	// These bound the total size of the files that the built-in tools have loaded at once.
+	// Small files have their own share, so that a slow search of a large one does not hold them up.
+	memoryForLarge = 64 << 20
+	memoryForSmall = 16 << 20
+	smallFile      = 1 << 20
 	// purgeBatch is small because one workspace may be large.
 	purgeBatch = 8
 )
@@ -38,9 +41,9 @@ type Service struct {
 	// Log, if set before first use, gets the database errors that the tools keep from the model.
 	Log *slog.Logger
 
-	db     *store.Store
-	limits Limits
-	memory *semaphore.Weighted
+	db           *store.Store
+	limits       Limits
+	large, small *semaphore.Weighted
 	// Writers to one workspace queue here first, so that they do not each hold a connection while they wait.
 	turns [256]*semaphore.Weighted
 	seed  maphash.Seed
@@ -52,7 +55,8 @@ func New(db *store.Store, limits Limits) *Service {
 		Log:    slog.New(slog.DiscardHandler),
 		db:     db,
 		limits: Limits{MaxBytes: cmp.Or(limits.MaxBytes, DefaultMaxBytes), MaxFiles: cmp.Or(limits.MaxFiles, DefaultMaxFiles)},
-		memory: semaphore.NewWeighted(memoryForFiles),
+		large:  semaphore.NewWeighted(memoryForLarge),
+		small:  semaphore.NewWeighted(memoryForSmall),
 		seed:   maphash.MakeSeed(),
 	}
 	for i := range s.turns {
@@ -93,10 +97,13 @@ func (s *Service) PurgeIdle(ctx context.Context, cutoff time.Time) error {
 
 // holding runs work once there is memory for a file of the given size.
 func (s *Service) holding(ctx context.Context, size int64, work func() error) error {
-	size = min(size, memoryForFiles)
-	if err := s.memory.Acquire(ctx, size); err != nil {
+	memory := s.small
+	if size > smallFile {
+		memory, size = s.large, min(size, memoryForLarge)
+	}
+	if err := memory.Acquire(ctx, size); err != nil {
 		return err
 	}
-	defer s.memory.Release(size)
+	defer memory.Release(size)
 	return work()
 }
