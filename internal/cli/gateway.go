@@ -124,6 +124,7 @@ func (g *gateway) openStore(ctx context.Context) (err error) {
 	g.onClose(g.store.Close)
 	g.metrics.WatchPools(g.store.PoolStats)
 	g.workspaces = workspace.New(g.store, workspace.Limits{MaxBytes: int64(g.settings.MaxWorkspace), MaxFiles: int(g.settings.MaxFiles)})
+	g.workspaces.Log = g.log
 	return nil
 }
 
