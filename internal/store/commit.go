@@ -12,6 +12,9 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 )
 
+// leased keeps a replica that has been written off from claiming calls, which no sweep would look for.
+const leased = `EXISTS (SELECT FROM replicas r WHERE r.id = $1 AND r.lease_until > now())`
+
 const insertCalls = `
 	INSERT INTO calls (id, identity, fingerprint, parent, tool_use_key, tool_use_id, tool, version, repeatable, caller,
 		conversation, input, details, outcome, result, created_at, duration_us, job, after, expires_at, finished_at, owner)
@@ -24,9 +27,9 @@ const insertCalls = `
 		$12::text[], $13::text[], $14::bytea[], $15::bytea[], $16::text[], $17::bytea[], $18::timestamptz[], $19::bigint[], $20::bytea[], $21::text[], $22::bigint[])
 		AS new (id, identity, fingerprint, parent, join_key, tool_use_key, tool_use_id, tool, version, repeatable,
 			caller, conversation, input, details, outcome, result, created_at, duration_us, job, after, ttl_ms)
-	WHERE new.join_key IS NULL OR NOT EXISTS (
+	WHERE (new.outcome <> 'running' OR ` + leased + `) AND (new.join_key IS NULL OR NOT EXISTS (
 		SELECT FROM abandoned_calls a
-		WHERE a.join_key = new.join_key AND (SELECT finished_at IS NULL FROM calls WHERE id = a.call_id))
+		WHERE a.join_key = new.join_key AND (SELECT finished_at IS NULL FROM calls WHERE id = a.call_id)))
 	ON CONFLICT DO NOTHING
 	RETURNING id`
 
@@ -44,7 +47,7 @@ const commitSettings = `SELECT set_config('enable_hashjoin', 'off', true), set_c
 
 // CommitCalls stores new calls and the results of claimed ones in a single durable transaction.
 // It returns the ids of the new calls that were stored; for the others, see [Store.Rival].
-// A finished call whose Identity is zero gives up the identity it had.
+// A claim is stored only while owner has a lease. A finished call whose Identity is zero gives up the identity it had.
 func (s *Store) CommitCalls(ctx context.Context, owner uuid.UUID, created, finished []*Call) (map[uuid.UUID]bool, error) {
 	stored := make(map[uuid.UUID]bool, len(created))
 	batch := newWrite()

@@ -32,11 +32,13 @@ func (s *Store) EndLease(ctx context.Context, replica uuid.UUID) error {
 }
 
 // InterruptOrphans gives result to the running calls of replicas whose lease has ended. It looks at
-// the suspects too, which covers a claim that landed after its replica had been written off.
+// the suspects too. A replica is forgotten only a little later, in case a last claim was being committed.
 func (s *Store) InterruptOrphans(ctx context.Context, suspects []uuid.UUID, result []byte) ([]Settled, error) {
 	return writeReturning(ctx, s.pool, pgx.RowToStructByPos[Settled], `
 		WITH dead AS (
-			DELETE FROM replicas WHERE id NOT IN (SELECT id FROM live_replicas) RETURNING id, oldest_call
+			SELECT id, oldest_call FROM replicas WHERE id NOT IN (SELECT id FROM live_replicas)
+		), forgotten AS (
+			DELETE FROM replicas WHERE id IN (SELECT id FROM dead) AND lease_until < now() - interval '3 seconds'
 		), candidates AS (
 			SELECT c.id FROM dead, LATERAL (
 				SELECT id FROM calls WHERE id >= dead.oldest_call AND owner = dead.id AND outcome = 'running' OFFSET 0) c

@@ -34,7 +34,7 @@ func (s *Store) Job(ctx context.Context, id uuid.UUID) ([]byte, error) {
 func (s *Store) ClaimQueued(ctx context.Context, owner, id uuid.UUID) (bool, error) {
 	rows, err := write(ctx, s.pool, `
 		UPDATE calls SET outcome = 'running', owner = $1
-		WHERE id = $2 AND (outcome = 'queued' OR (outcome = 'running' AND owner = $1))`, nullable(owner), nullable(id))
+		WHERE id = $2 AND ((outcome = 'queued' AND `+leased+`) OR (outcome = 'running' AND owner = $1))`, nullable(owner), nullable(id))
 	return rows == 1, err
 }
 
