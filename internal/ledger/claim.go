@@ -13,7 +13,7 @@ import (
 	"github.com/tool-gateway/gateway/tool"
 )
 
-var errRivalGone = errors.New("the call that held this identity released it")
+var errNoRival = errors.New("the call was not stored: another had its identity a moment ago, or this replica has no lease")
 
 // Create stores a new record: a claim, a queued call or a finished one. If an earlier call answers
 // for it, nothing is stored and that call is returned, finished or not.
@@ -36,6 +36,10 @@ func (l *Ledger) Create(call *store.Call) (earlier *store.Call, err error) {
 	})
 	switch {
 	case err == nil && earlier != nil:
+		if inDoubt && call.Outcome == tool.Running && earlier.ID != call.ID {
+			// The first try could still land, should the earlier call give up its identity.
+			l.withdraw(*call)
+		}
 		return earlier, answersFor(earlier, call)
 	case err != nil && call.Outcome.Final():
 		held := *call
@@ -55,7 +59,7 @@ func (l *Ledger) rival(call *store.Call) (rival *store.Call, err error) {
 		rival, err = l.Store.Rival(ctx, call)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
-			return errRivalGone
+			return errNoRival
 		case err != nil:
 			return err
 		case rival.ID == call.ID:
@@ -64,7 +68,7 @@ func (l *Ledger) rival(call *store.Call) (rival *store.Call, err error) {
 				rival = nil
 			}
 		case rival.Fingerprint == call.Fingerprint && call.Repeatable && MayRunAgain(rival):
-			return cmp.Or(l.Store.ReleaseIdentity(ctx, rival.ID), errRivalGone)
+			return cmp.Or(l.Store.ReleaseIdentity(ctx, rival.ID), errNoRival)
 		}
 		return nil
 	})
@@ -101,23 +105,26 @@ func (l *Ledger) withdraw(call store.Call) {
 }
 
 // Earlier returns the call that Create would return, but stores nothing.
-func (l *Ledger) Earlier(ctx context.Context, call *store.Call) (*store.Call, error) {
+func (l *Ledger) Earlier(call *store.Call) (earlier *store.Call, err error) {
 	if call.Identity == uuid.Nil && call.JoinKey == uuid.Nil {
 		return nil, nil
 	}
 	l.noticeHangUp(call.JoinKey)
-	earlier, err := l.Store.Rival(ctx, call)
+	err = l.read(func(ctx context.Context) (err error) {
+		earlier, err = l.Store.Rival(ctx, call)
+		return err
+	})
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}
 	if err != nil {
-		return nil, unreachable(err)
+		return nil, err
 	}
 	return earlier, answersFor(earlier, call)
 }
 
 // CheckIdentities fails as Create would for any of the calls, but stores nothing.
-func (l *Ledger) CheckIdentities(ctx context.Context, calls []*store.Call) error {
+func (l *Ledger) CheckIdentities(calls []*store.Call) error {
 	byIdentity := make(map[uuid.UUID]*store.Call, len(calls))
 	for _, call := range calls {
 		if call.Identity == uuid.Nil {
@@ -131,9 +138,13 @@ func (l *Ledger) CheckIdentities(ctx context.Context, calls []*store.Call) error
 	if len(byIdentity) == 0 {
 		return nil
 	}
-	holders, err := l.Store.Holders(ctx, slices.Collect(maps.Keys(byIdentity)))
+	var holders []store.Holder
+	err := l.read(func(ctx context.Context) (err error) {
+		holders, err = l.Store.Holders(ctx, slices.Collect(maps.Keys(byIdentity)))
+		return err
+	})
 	if err != nil {
-		return unreachable(err)
+		return err
 	}
 	for _, holder := range holders {
 		if err := answersFor(&store.Call{Fingerprint: holder.Fingerprint, Purged: holder.Purged}, byIdentity[holder.Identity]); err != nil {
@@ -171,6 +182,11 @@ func (l *Ledger) Finish(call *store.Call) error {
 	err := l.retry(patience, func() error { return try(call) })
 	if err != nil {
 		held := *call
+		if store.Rejected(err) {
+			// The call has to end all the same, or its retries would wait for ever.
+			l.Log.Error("the database refused a call's result", "call", call.ID, "tool", call.Tool, "error", err)
+			held.Outcome, held.Result = tool.Interrupted, note("The tool ran, but its result could not be recorded. It may have taken effect; check before repeating it.")
+		}
 		l.hold(&held, func() error { return try(&held) })
 	}
 	return unreachable(err)

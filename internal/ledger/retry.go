@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/tool-gateway/gateway/internal/store"
@@ -24,7 +25,7 @@ func (l *Ledger) retry(limit time.Duration, try func() error) error {
 	started := time.Now()
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		err := try()
-		if err == nil || store.Rejected(err) || limit > 0 && time.Since(started) > limit || !sleep(l.life, backoff) {
+		if err == nil || errors.Is(err, store.ErrNotFound) || store.Rejected(err) || limit > 0 && time.Since(started) > limit || !sleep(l.life, backoff) {
 			return err
 		}
 	}
@@ -35,6 +36,11 @@ func (l *Ledger) query(statement func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(l.life, commitTimeout)
 	defer cancel()
 	return statement(ctx)
+}
+
+// read waits out a short fault, and fails with store.ErrNotFound or ErrDatabase.
+func (l *Ledger) read(statement func(context.Context) error) error {
+	return unreachable(l.retry(patience, func() error { return l.query(statement) }))
 }
 
 // hold keeps trying a write in the background, after its request has been told of the failure.

@@ -59,11 +59,15 @@ func (l *Ledger) Decide(ctx context.Context, id uuid.UUID, decision store.Decisi
 	if decision.Note != "" {
 		denial += " Reason: " + decision.Note
 	}
+	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+	defer cancel()
 	return l.settled(l.Store.Decide(ctx, id, decision, note(denial)))
 }
 
 // Cancel ends a call. It returns store.ErrNotFound unless the call has yet to start.
 func (l *Ledger) Cancel(ctx context.Context, id uuid.UUID) (*store.Call, error) {
+	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
+	defer cancel()
 	return l.settled(l.Store.Cancel(ctx, id, note("The call was canceled before it ran.")))
 }
 

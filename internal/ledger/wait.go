@@ -1,9 +1,7 @@
 package ledger
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -33,16 +31,11 @@ type watch struct {
 
 // Get returns a call as it stands.
 func (l *Ledger) Get(id uuid.UUID) (call *store.Call, err error) {
-	var outcome error
-	err = l.retry(patience, func() error {
-		return l.query(func(ctx context.Context) error {
-			if call, outcome = l.Store.Call(ctx, id); errors.Is(outcome, store.ErrNotFound) {
-				return nil
-			}
-			return outcome
-		})
+	err = l.read(func(ctx context.Context) (err error) {
+		call, err = l.Store.Call(ctx, id)
+		return err
 	})
-	return call, unreachable(cmp.Or(err, outcome))
+	return call, err
 }
 
 // Wait returns a call once it has finished on any replica, or as it stands when ctx ends.
