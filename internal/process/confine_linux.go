@@ -99,7 +99,7 @@ func newConfinement(wanted setup) (*confinement, error) {
 	if c.unlimited, err = newRuleset(unix.LandlockRulesetAttr{Handled_access_fs: unix.LANDLOCK_ACCESS_FS_REFER}); err != nil {
 		return nil, err
 	}
-	return c, c.unlimited.allow("/", everything)
+	return c, c.unlimited.allow("/", everything, followLinks)
 }
 
 // cover mounts something empty over each path, in this mount namespace alone.

@@ -135,6 +135,41 @@ func TestSandbox(t *testing.T) {
 	})
 }
 
+func TestSandboxPathReplacedByALinkGrantsNothing(t *testing.T) {
+	home, l := t.TempDir(), newLauncher(t)
+	write(t, home+"/in/file", "public")
+	write(t, home+"/other/file", "private")
+	cmd, err := l.Prepare(Program{Name: "cat", Dir: home, Sandbox: &spec.Sandbox{Read: []string{"in"}}})
+	if err = errors.Join(err, os.RemoveAll(home+"/in"), os.Symlink("other", home+"/in")); err != nil {
+		t.Fatal(err)
+	}
+	cmd.Args = append(cmd.Args, "in/file")
+	p, err := l.Start(t.Context(), cmd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Close()
+	if output, exit := finish(t, p); exit.Code == 0 {
+		t.Errorf("got %q", output)
+	}
+}
+
+func TestLandlockStandsInWhereNamespacesAreForbidden(t *testing.T) {
+	if !inRole() {
+		rerunContained(t, 0)
+		return
+	}
+	// These limits belong to the test's own user namespace.
+	write(t, "/proc/sys/user/max_user_namespaces", "0")
+	write(t, "/proc/sys/user/max_mnt_namespaces", "0")
+	data := t.TempDir()
+	write(t, data+"/admin.key", adminKey)
+	l := newLauncher(t, data)
+	if output, _ := finish(t, startScript(t, l, `cat "$1/admin.key"`, data)); !strings.Contains(output, "admin.key") || l.spawner.setup.Isolation != landlockOnly {
+		t.Errorf("got %q under %s", output, l.spawner.setup.Isolation)
+	}
+}
+
 func TestWithoutAnyIsolationCommandsAreRefused(t *testing.T) {
 	l := newLauncher(t, t.TempDir())
 	l.isolations = nil

@@ -1,7 +1,6 @@
 package process
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -65,11 +64,18 @@ func newRuleset(attr unix.LandlockRulesetAttr) (*ruleset, error) {
 
 func (r *ruleset) close() { _ = unix.Close(int(r.fd)) }
 
-// allow grants rights on path and all beneath it, following links.
-func (r *ruleset) allow(path string, rights uint64) error { return r.add(path, rights, 0) }
+// links says whether a path may lead through symbolic links.
+type links uint64
 
-func (r *ruleset) add(path string, rights uint64, openFlags int) error {
-	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC|openFlags, 0)
+const (
+	followLinks links = 0
+	// refuseLinks is for places where a child could have planted one.
+	refuseLinks links = unix.RESOLVE_NO_SYMLINKS
+)
+
+// allow grants rights on path and all beneath it.
+func (r *ruleset) allow(path string, rights uint64, via links) error {
+	fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: uint64(via)})
 	if err != nil {
 		return &fs.PathError{Op: "open", Path: path, Err: err}
 	}
@@ -106,7 +112,7 @@ func enforceAllBut(hidden []string, version int) error {
 		return err
 	}
 	defer rules.close()
-	if err := rules.allow("/", unix.LANDLOCK_ACCESS_FS_READ_DIR); err != nil {
+	if err := rules.allow("/", unix.LANDLOCK_ACCESS_FS_READ_DIR, followLinks); err != nil {
 		return err
 	}
 	rules.allowAround("/", hidden)
@@ -119,7 +125,7 @@ func (r *ruleset) allowAround(path string, hidden []string) {
 		return
 	}
 	if !slices.ContainsFunc(hidden, func(h string) bool { return within(h, path) }) {
-		_ = r.add(path, everything, unix.O_NOFOLLOW)
+		_ = r.allow(path, everything, refuseLinks)
 		return
 	}
 	entries, _ := os.ReadDir(path)
@@ -128,13 +134,9 @@ func (r *ruleset) allowAround(path string, hidden []string) {
 	}
 }
 
-// allowExisting grants rights on those of the paths that the thread can reach.
-func (r *ruleset) allowExisting(rights uint64, paths ...string) error {
+// allowEach ignores errors, as allowAround does.
+func (r *ruleset) allowEach(rights uint64, via links, paths ...string) {
 	for _, path := range paths {
-		err := r.allow(path, rights)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
-			return err
-		}
+		_ = r.allow(path, rights, via)
 	}
-	return nil
 }

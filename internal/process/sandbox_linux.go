@@ -32,19 +32,16 @@ func enforceSandbox(cmd Command, version int) error {
 		return err
 	}
 	defer rules.close()
-	err = errors.Join(
-		rules.allowExisting(reading, cmd.Path, "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
-			"/etc/ld.so.cache", "/etc/localtime", "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust",
-			"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/dev/zero", "/dev/random", "/dev/urandom"),
-		rules.allowExisting(everything, os.DevNull),
-		rules.allowExisting(reading, cmd.Sandbox.Read...),
-		rules.allowExisting(everything, cmd.Sandbox.Write...),
-	)
-	if err == nil && !cmd.Sandbox.Network {
-		err = forbidSockets()
-	}
-	if err != nil {
-		return err
+	rules.allowEach(reading, followLinks, "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64",
+		"/etc/ld.so.cache", "/etc/localtime", "/etc/ssl/certs", "/etc/ssl/openssl.cnf", "/etc/pki/tls/certs", "/etc/pki/ca-trust",
+		"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf", "/dev/zero", "/dev/random", "/dev/urandom", cmd.Path)
+	rules.allowEach(everything, followLinks, os.DevNull)
+	rules.allowEach(reading, refuseLinks, cmd.Sandbox.Read...)
+	rules.allowEach(everything, refuseLinks, cmd.Sandbox.Write...)
+	if !cmd.Sandbox.Network {
+		if err := forbidSockets(); err != nil {
+			return err
+		}
 	}
 	return rules.enforce()
 }

@@ -103,16 +103,21 @@ func TestTreeEndsWhenTheGatewayIsKilled(t *testing.T) {
 	}
 }
 
+// rerunContained runs the calling test again as root of a new user namespace, with the other namespaces in flags.
+func rerunContained(t *testing.T, flags uintptr) {
+	output, err := rerun(t, &syscall.SysProcAttr{
+		Cloneflags:  unix.CLONE_NEWUSER | flags,
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
+	}).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+}
+
 func TestNoZombiesAsProcessOne(t *testing.T) {
 	if !inRole() {
-		output, err := rerun(t, &syscall.SysProcAttr{
-			Cloneflags:  unix.CLONE_NEWUSER | unix.CLONE_NEWPID | unix.CLONE_NEWNS,
-			UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
-			GidMappings: []syscall.SysProcIDMap{{HostID: os.Getegid(), Size: 1}},
-		}).CombinedOutput()
-		if err != nil {
-			t.Fatalf("%v\n%s", err, output)
-		}
+		rerunContained(t, unix.CLONE_NEWPID|unix.CLONE_NEWNS)
 		return
 	}
 	if err := unix.Mount("proc", "/proc", "proc", 0, ""); err != nil {

@@ -166,7 +166,12 @@ func TestHTTPFailures(t *testing.T) {
 	behind, _ := url.Parse(f.source.Load().MCP.URL)
 	proxy := httputil.NewSingleHostReverseProxy(behind)
 	var status, refusals atomic.Int32
+	var forget atomic.Bool
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && forget.Swap(false) {
+			http.Error(w, `{"jsonrpc":"2.0","error":{"code":-32000,"message":"no valid session"}}`, http.StatusBadRequest)
+			return
+		}
 		if code := status.Load(); code != 0 && r.Header.Get("Token") == "shared" && r.Method == http.MethodPost {
 			refusals.Add(1)
 			http.Error(w, "from the proxy", int(code))
@@ -187,6 +192,9 @@ func TestHTTPFailures(t *testing.T) {
 	}
 	status.Store(0)
 	f.text(f.ctx(), "token", `{}`)
+	forget.Store(true)
+	f.text(f.ctx(), "token", `{}`)
+	<-f.changed
 
 	gone := httptest.NewServer(nil)
 	gone.Close()

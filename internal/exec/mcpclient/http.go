@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tool-gateway/gateway/internal/outbound"
+	"github.com/tool-gateway/gateway/internal/rawjson"
 )
 
 // streamRetries is how often the SDK reopens a quiet event stream before it fails the
@@ -159,17 +160,17 @@ func (t httpTransport) forExchange(req *http.Request, x *exchange) (*http.Respon
 	if refused {
 		x.setSent(false)
 	}
-	if refused && req.Header.Get("Mcp-Session-Id") != "" {
-		switch resp.StatusCode {
-		case http.StatusNotFound:
-			return nil, errSessionGone
-		case http.StatusBadRequest: // how many servers say the same, but it proves too little to send again
-			t.fail(errSessionGone)
+	reply, inSession := parseReply(body), req.Header.Get("Mcp-Session-Id") != ""
+	if reply == nil || resp.StatusCode >= 300 && (reply.Error == nil || len(reply.ID) == 0 || rawjson.IsNull(reply.ID)) {
+		err := fmt.Errorf("it answered %s: %s", resp.Status, bytes.ToValidUTF8(body, []byte("\uFFFD")))
+		// The protocol asks for 404, but many servers answer 400.
+		if refused && inSession && (resp.StatusCode == http.StatusNotFound || resp.StatusCode == http.StatusBadRequest) {
+			return nil, fmt.Errorf("%w: %w", errSessionGone, err)
 		}
+		return nil, err
 	}
-	reply := parseReply(body)
-	if reply == nil || resp.StatusCode >= 300 && (reply.Error == nil || len(reply.ID) == 0 || string(reply.ID) == "null") {
-		return nil, fmt.Errorf("it answered %s: %s", resp.Status, bytes.ToValidUTF8(body, []byte("\uFFFD")))
+	if refused && inSession && resp.StatusCode == http.StatusNotFound {
+		return nil, errSessionGone
 	}
 	answer := *resp
 	answer.Body = io.NopCloser(bytes.NewReader(x.accept(reply, body)))
