@@ -33,8 +33,9 @@ const internalFailure = "the gateway failed; its log has the cause"
 // end when a client of an earlier revision hangs up. The call gets the HTTP request's.
 func (s *Server) callTool(sdkContext context.Context, x *exchange, message *mcp.CallToolRequest) (mcp.Result, error) {
 	request := *x.request
-	if value, given := message.Params.Meta[metaIdempotencyKey]; given {
-		if request.IdempotencyKey, _ = value.(string); request.IdempotencyKey == "" {
+	key, keyed := message.Params.Meta[metaIdempotencyKey]
+	if keyed {
+		if request.IdempotencyKey, _ = key.(string); request.IdempotencyKey == "" {
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: metaIdempotencyKey + " must be a string that is not empty"}
 		}
 	}
@@ -54,6 +55,10 @@ func (s *Server) callTool(sdkContext context.Context, x *exchange, message *mcp.
 		waiting.start("The tool is running.", recheckEvery)
 	}
 	answer, err := s.Pipeline.Invoke(ctx, &request, use)
+	if keyed && (errors.Is(err, ledger.ErrConflict) || errors.Is(err, ledger.ErrPurged)) {
+		// The fault lies in this one message, and an HTTP refusal would end some clients' whole connection.
+		return nil, s.rpcFailure(jsonrpc.CodeInvalidRequest, err)
+	}
 	if err != nil {
 		return nil, s.fail(x, err)
 	}
@@ -90,11 +95,15 @@ func (s *Server) fail(x *exchange, err error) error {
 	if x.batchSize == 0 && x.response.refuse(err) {
 		return err
 	}
+	return s.rpcFailure(jsonrpc.CodeInternalError, err)
+}
+
+func (s *Server) rpcFailure(code int64, err error) error {
 	var data mcp.Meta
 	if failure, ok := errors.AsType[*call.Error](err); ok {
 		data = mcp.Meta{metaCallID: failure.CallID.String()}
 	}
-	return rpcError(jsonrpc.CodeInternalError, s.describe(err), data)
+	return rpcError(code, s.describe(err), data)
 }
 
 // describe leaves out causes, which can name the database's address.

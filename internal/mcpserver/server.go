@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"net/http"
 	"runtime/debug"
+	"strings"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -149,6 +150,10 @@ func (s *Server) route(next mcp.MethodHandler) mcp.MethodHandler {
 			if x.sdk != s.sdk {
 				return s.listen(ctx, x, func(ctx context.Context) (mcp.Result, error) { return next(ctx, method, request) })
 			}
+		}
+		// The SDK would answer these with empty lists, although it does not declare them.
+		if strings.HasPrefix(method, "prompts/") || strings.HasPrefix(method, "resources/") {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeMethodNotFound, Message: "the gateway serves only tools"}
 		}
 		return next(ctx, method, request)
 	}
