@@ -22,6 +22,7 @@ import (
 // executors are the ways to run a tool, and the builder that hands them to the registry.
 type executors struct {
 	builder  *registry.Builder
+	allowed  process.Allowlist
 	launcher *process.Launcher
 	webhooks *webhook.Client
 	mcp      *mcpclient.Pool
@@ -37,12 +38,17 @@ func newExecutors(c *serveCommand, log *slog.Logger, findSource func(string) (sp
 	if c.TLSKey != "" {
 		hidden = append(hidden, c.TLSKey)
 	}
+	allowed, err := process.NewAllowlist(c.AllowCommand)
+	if err != nil {
+		return nil, err
+	}
 	launcher, err := process.NewLauncher(process.Config{Hidden: hidden, Unconfined: c.UnconfinedCommands, Log: log})
 	if err != nil {
 		return nil, err
 	}
 	maxResult := int64(c.MaxResult)
 	e := &executors{
+		allowed:  allowed,
 		launcher: launcher,
 		webhooks: webhook.NewClient(webhook.Config{MaxResultBytes: maxResult}),
 		mcp:      mcpclient.NewPool(mcpclient.Config{Launcher: launcher, MaxResultBytes: maxResult, Log: log, Source: findSource, Changed: sourceChanged}),
@@ -52,11 +58,14 @@ func newExecutors(c *serveCommand, log *slog.Logger, findSource func(string) (sp
 		Webhook:      e.webhooks.Tool,
 		Command:      command.NewRunner(command.Config{Launcher: launcher, MaxResultBytes: maxResult}).Tool,
 		MCP:          e.mcp.Tool,
+		Permit:       func(definition spec.Tool) error { return command.Allowed(definition, allowed) },
 		SchemaLimits: schema.Limits{MaxDepth: int(c.MaxDepth)},
 		MaxCommands:  int(c.MaxCommands),
 	}
 	return e, nil
 }
+
+func (e *executors) permitSource(src spec.Source) error { return mcpclient.Allowed(src, e.allowed) }
 
 func (e *executors) close() {
 	e.mcp.Close()

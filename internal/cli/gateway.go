@@ -15,7 +15,6 @@ import (
 	"github.com/tool-gateway/gateway/internal/mcpserver"
 	"github.com/tool-gateway/gateway/internal/outbound"
 	"github.com/tool-gateway/gateway/internal/postgres"
-	"github.com/tool-gateway/gateway/internal/process"
 	"github.com/tool-gateway/gateway/internal/registry"
 	"github.com/tool-gateway/gateway/internal/rest"
 	"github.com/tool-gateway/gateway/internal/secret"
@@ -129,12 +128,8 @@ func (g *gateway) openStore(ctx context.Context) (err error) {
 }
 
 func (g *gateway) openRegistry(ctx context.Context) (err error) {
-	findSource := func(name string) (spec.Source, bool) {
-		if item := g.registry.Latest().Sources[name]; item != nil {
-			return item.Value.Source, true
-		}
-		return spec.Source{}, false
-	}
+	// The source manager is made later, but before any call can need it.
+	findSource := func(name string) (spec.Source, bool) { return g.sources.Find(name) }
 	if g.executors, err = newExecutors(g.settings, g.log, findSource, func(name string) { g.sources.Changed(name) }); err != nil {
 		return err
 	}
@@ -199,7 +194,7 @@ func (g *gateway) loadTools(ctx context.Context, tools []tool.Tool) error {
 		return err
 	}
 	g.sources = source.NewManager(source.Config{
-		Registry: g.registry, Builder: g.executors.builder, MCP: g.executors.mcp, Builtin: builtins.sources,
+		Registry: g.registry, Builder: g.executors.builder, MCP: g.executors.mcp, Permit: g.executors.permitSource, Builtin: builtins.sources,
 		HTTP:  &http.Client{Transport: outbound.NewTransport(), CheckRedirect: outbound.SameOrigin},
 		Files: g.settings.Tools, Sole: g.settings.sole(), Log: g.log,
 		WithSecrets: func(ctx context.Context) (context.Context, func(string) string) {
@@ -215,12 +210,8 @@ func (g *gateway) loadTools(ctx context.Context, tools []tool.Tool) error {
 	return g.sources.LoadFiles(ctx)
 }
 
-func (g *gateway) openAPI(ctx context.Context) error {
+func (g *gateway) openAPI(ctx context.Context) (err error) {
 	c := g.settings
-	allowed, err := process.NewAllowlist(c.AllowCommand)
-	if err != nil {
-		return err
-	}
 	var issuer *auth.Issuer
 	if c.OIDCIssuer != "" {
 		issuer, err = auth.NewIssuer(ctx, auth.IssuerConfig{
@@ -239,7 +230,7 @@ func (g *gateway) openAPI(ctx context.Context) error {
 			MaxBodyBytes: int64(c.MaxBody), Version: version(), Log: g.log, Authenticate: authenticator.Authenticate,
 		}),
 		Keyring: g.pipeline.Keyring, Memory: g.pipeline.Memory, Metrics: g.metrics, Log: g.log,
-		AllowedCommands: allowed, PublicURL: c.PublicURL,
+		PublicURL:    c.PublicURL,
 		MaxBodyBytes: int64(c.MaxBody), MaxUploadBytes: int64(c.MaxUpload), MaxDepth: int(c.MaxDepth),
 	})
 	return nil

@@ -32,7 +32,9 @@ type Builder struct {
 	// Builtins must be complete before the first tool is used.
 	Builtins              map[string]tool.Tool
 	Webhook, Command, MCP Factory
-	SchemaLimits          schema.Limits
+	// Permit, if set, may refuse a tool that came over the API. It is asked at every start, not just at registration.
+	Permit       func(spec.Tool) error
+	SchemaLimits schema.Limits
 	// MaxCommands bounds the commands that run at once. One tool may use three quarters of it.
 	MaxCommands int
 
@@ -122,6 +124,11 @@ func (b *Builder) build(e *Entry) (*Ready, error) {
 
 func (b *Builder) prepareOwn(e *Entry) (ready *Ready, err error) {
 	definition := e.Value
+	if e.Origin == OriginAPI && b.Permit != nil {
+		if err := b.Permit(definition); err != nil {
+			return nil, err
+		}
+	}
 	ready = &Ready{Settings: definition.Settings}
 	if ready.Spec, err = e.Spec(); err != nil {
 		return nil, err

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 
-	"github.com/tool-gateway/gateway/internal/exec/mcpclient"
 	"github.com/tool-gateway/gateway/internal/registry"
 	"github.com/tool-gateway/gateway/internal/spec"
 	"github.com/tool-gateway/gateway/internal/store"
@@ -170,11 +169,6 @@ func (s *Server) saveSource(x *exchange) (*registry.Snapshot, error) {
 	var body shownSource
 	if err := cmp.Or(s.decode(data, &body), x.named(&body.Name), body.Check()); err != nil {
 		return nil, err
-	}
-	if body.MCP != nil {
-		if err := mcpclient.Allowed(body.Source, s.AllowedCommands); err != nil {
-			return nil, err
-		}
 	}
 	return s.Sources.Put(x.ctx(), x.principal.Caller, body.Source)
 }

@@ -15,7 +15,6 @@ import (
 	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/call"
 	"github.com/tool-gateway/gateway/internal/mcpserver"
-	"github.com/tool-gateway/gateway/internal/process"
 	"github.com/tool-gateway/gateway/internal/registry"
 	"github.com/tool-gateway/gateway/internal/secret"
 	"github.com/tool-gateway/gateway/internal/source"
@@ -36,8 +35,6 @@ type Config struct {
 	Memory     *budget.Memory
 	Metrics    *telemetry.Metrics
 	Log        *slog.Logger
-	// AllowedCommands are the programs that specs sent here may run.
-	AllowedCommands process.Allowlist
 	// PublicURL is where clients reach the gateway. If it is empty, each request's Host is used.
 	PublicURL string
 

@@ -10,7 +10,6 @@ import (
 
 	"github.com/tool-gateway/gateway/internal/auth"
 	"github.com/tool-gateway/gateway/internal/dialect"
-	"github.com/tool-gateway/gateway/internal/exec/command"
 	"github.com/tool-gateway/gateway/internal/registry"
 	"github.com/tool-gateway/gateway/internal/spec"
 	"github.com/tool-gateway/gateway/internal/store"
@@ -122,10 +121,7 @@ func (s *Server) storeTool(x *exchange, definition spec.Tool, precondition func(
 	snapshot, err := s.edit(x, func(d *registry.Draft) error {
 		current := d.Base.Tools[definition.Name]
 		created = current == nil
-		if err := cmp.Or(precondition(current), d.PutTool(registry.OriginAPI, definition)); err != nil || definition.Command == nil {
-			return err
-		}
-		return command.Allowed(definition, s.AllowedCommands)
+		return cmp.Or(precondition(current), d.PutTool(registry.OriginAPI, definition))
 	})
 	return snapshot, created, err
 }

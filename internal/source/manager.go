@@ -27,6 +27,8 @@ type Config struct {
 	Registry *registry.Registry
 	Builder  *registry.Builder
 	MCP      MCP
+	// Permit, if set, may refuse a source that came over the API.
+	Permit func(spec.Source) error
 	// HTTP fetches API descriptions.
 	HTTP *http.Client
 	// Builtin gives each built-in source its names in Builder.Builtins.
@@ -94,6 +96,9 @@ func (m *Manager) Put(ctx context.Context, actor string, src spec.Source) (*regi
 			return nil, registry.Conflictf(store.KindSource, src.Name, "it is declared in the file %s and is read-only here", path)
 		}
 	}
+	if err := m.permit(registry.OriginAPI, src); err != nil {
+		return nil, err
+	}
 	defer m.hold(src)()
 	found, err := m.discover(ctx, src, known.Tools)
 	if err != nil {
@@ -115,6 +120,9 @@ func (m *Manager) Refresh(ctx context.Context, actor, name string) (*registry.Sn
 	if before == nil {
 		return nil, missing
 	}
+	if err := m.permit(before.Origin, before.Value.Source); err != nil {
+		return nil, err
+	}
 	defer m.hold(before.Value.Source)()
 	found, err := m.discover(ctx, before.Value.Source, known.Tools)
 	if err != nil {
@@ -130,6 +138,22 @@ func (m *Manager) Refresh(ctx context.Context, actor, name string) (*registry.Sn
 		}
 		return found.store(d, now.Origin, namesInUse(d), d.Base.UserOf)
 	})
+}
+
+func (m *Manager) permit(origin registry.Origin, src spec.Source) error {
+	if origin != registry.OriginAPI || m.config.Permit == nil {
+		return nil
+	}
+	return m.config.Permit(src)
+}
+
+// Find returns a stored source, if it may be connected to.
+func (m *Manager) Find(name string) (spec.Source, bool) {
+	item := m.config.Registry.Latest().Sources[name]
+	if item == nil || m.permit(item.Origin, item.Value.Source) != nil {
+		return spec.Source{}, false
+	}
+	return item.Value.Source, true
 }
 
 // Delete removes a source and its tools on behalf of an origin.
