@@ -43,7 +43,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
         - $ref: "#/components/parameters/Conversation"
-        - $ref: "#/components/parameters/Context"
+        - $ref: "#/components/parameters/ContextHeader"
         - $ref: "#/components/parameters/Prefer"
       requestBody:
         required: true
@@ -103,7 +103,7 @@ paths:
           example: ask_user,open_tab
         - $ref: "#/components/parameters/IdempotencyKey"
         - $ref: "#/components/parameters/Conversation"
-        - $ref: "#/components/parameters/Context"
+        - $ref: "#/components/parameters/ContextHeader"
         - $ref: "#/components/parameters/Prefer"
       requestBody:
         required: true
@@ -1055,7 +1055,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
         - $ref: "#/components/parameters/Conversation"
-        - $ref: "#/components/parameters/Context"
+        - $ref: "#/components/parameters/ContextHeader"
       requestBody: { $ref: "#/components/requestBodies/McpMessage" }
       responses:
         "200": { $ref: "#/components/responses/McpAnswer" }
@@ -1090,7 +1090,7 @@ paths:
       parameters:
         - $ref: "#/components/parameters/IdempotencyKey"
         - $ref: "#/components/parameters/Conversation"
-        - $ref: "#/components/parameters/Context"
+        - $ref: "#/components/parameters/ContextHeader"
       requestBody: { $ref: "#/components/requestBodies/McpMessage" }
       responses:
         "200": { $ref: "#/components/responses/McpAnswer" }
@@ -1297,7 +1297,7 @@ components:
       in: header
       description: Names a conversation, which is private to its caller and has a workspace.
       schema: { type: string }
-    Context:
+    ContextHeader:
       name: Gateway-Context
       in: header
       description: A JSON object of facts that the model must not choose. The key's own `context` overrides it.
