@@ -14,7 +14,7 @@ import (
 )
 
 func (s *Server) listCalls(x *exchange) error {
-	q := x.query()
+	q := x.query("tool", "outcome", "caller", "conversation", "toolUseId", "parent", "limit", "cursor")
 	filter := store.CallFilter{
 		Tool:         q.label("tool"),
 		Outcome:      tool.Outcome(q.Get("outcome")),
@@ -55,7 +55,7 @@ func (x *exchange) sendRecord(record *call.Record, err error) error {
 }
 
 func (s *Server) getCall(x *exchange) error {
-	q := x.query()
+	q := x.query("wait")
 	wait := q.wait()
 	if q.err != nil {
 		return q.err

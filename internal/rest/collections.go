@@ -71,7 +71,7 @@ func (c collection[T, V]) send(x *exchange, status int, snapshot *registry.Snaps
 
 func (s *Server) delete(kind store.Kind) handler {
 	return func(x *exchange) error {
-		q, name, origin := x.query(), x.param("name"), registry.OriginAPI
+		q, name, origin := x.query("force"), x.param("name"), registry.OriginAPI
 		if q.flag("force") {
 			origin = registry.FileOrigin("") // a file may change anything
 		}

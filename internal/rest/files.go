@@ -9,7 +9,7 @@ import (
 )
 
 func (s *Server) workspace(x *exchange) (*workspace.Workspace, error) {
-	q := x.query()
+	q := x.query("caller")
 	caller, conversation := cmp.Or(q.label("caller"), x.principal.Caller), x.param("id")
 	if err := auth.CheckLabel(conversation); err != nil {
 		return nil, badRequest("the conversation's id %v", err)

@@ -7,7 +7,9 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -108,10 +110,16 @@ type query struct {
 	err error
 }
 
-func (x *exchange) query() *query {
+// query refuses all but the known names: a misspelt filter would otherwise widen the request.
+func (x *exchange) query(known ...string) *query {
 	values, err := url.ParseQuery(x.request.URL.RawQuery)
 	if err != nil {
 		err = badRequest("the query is malformed: %v", err)
+	}
+	for name := range values {
+		if !slices.Contains(known, name) {
+			err = badRequest("unknown query parameter %.80q; the ones here are %s", name, strings.Join(known, ", "))
+		}
 	}
 	return &query{values, err}
 }

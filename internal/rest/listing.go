@@ -27,7 +27,7 @@ type describedTool struct {
 }
 
 func (s *Server) listTools(x *exchange) error {
-	q := x.query()
+	q := x.query("format", "strict", "toolset", "q", "limit")
 	view := registry.View{Principal: x.principal, Toolset: q.Get("toolset")}
 	format, strict, limit := dialect.Format(q.Get("format")), q.flag("strict"), q.limit(defaultSearchResults)
 	if _, err := dialect.ParseFormat(string(format)); err != nil && format != "" {

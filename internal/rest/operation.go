@@ -38,7 +38,7 @@ func (s *Server) stats(x *exchange) error {
 		P50Ms  float64   `json:"p50Ms"`
 		P95Ms  float64   `json:"p95Ms"`
 	}
-	q := x.query()
+	q := x.query("window")
 	window := parsed(q, "window", "must be a duration from 1m to 8760h", time.Hour, func(text string) (time.Duration, bool) {
 		window, err := time.ParseDuration(text)
 		return window, err == nil && window >= time.Minute && window <= 8760*time.Hour
@@ -86,7 +86,7 @@ func (s *Server) listChanges(x *exchange) error {
 		Version int        `json:"version"`
 		Action  string     `json:"action"`
 	}
-	q := x.query()
+	q := x.query("kind", "name", "limit", "cursor")
 	limit := q.limit(defaultPageSize)
 	filter := store.ChangeFilter{Kind: store.Kind(q.Get("kind")), Name: q.label("name"), Limit: limit + 1}
 	filter.Before = parsed(q, "cursor", "must be the `next` of an earlier page", 0, func(text string) (int64, bool) {

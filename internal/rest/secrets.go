@@ -32,7 +32,7 @@ func (s *Server) listSecrets(x *exchange) error {
 }
 
 func (x *exchange) secretLabel() (string, error) {
-	q := x.query()
+	q := x.query("user")
 	user := q.label("user")
 	// An unset variable in a script must not overwrite the value that all users share.
 	if q.Has("user") && user == "" {

@@ -52,7 +52,7 @@ func (s *Server) postTurn(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	q := x.query()
+	q := x.query("format", "parallel", "skip")
 	format := q.turnFormat()
 	if request.Parallel = q.flag("parallel"); q.err != nil {
 		return q.err
@@ -98,7 +98,7 @@ func setAside(calls []dialect.Call, skip []string) (ours []dialect.Call, theirs 
 }
 
 func (s *Server) getTurn(x *exchange) error {
-	q := x.query()
+	q := x.query("format", "call", "wait")
 	format, wait := q.turnFormat(), q.wait()
 	var ids []uuid.UUID
 	for _, text := range q.Values["call"] {
