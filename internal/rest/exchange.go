@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"runtime/debug"
 	"slices"
@@ -24,6 +25,7 @@ const (
 	// A write of up to bufferedWrite bytes lands in the socket's buffer. A longer one waits for the client.
 	bufferedWrite = 16 << 10
 	writeTimeout  = 30 * time.Second
+	lingerTimeout = 5 * time.Second
 )
 
 type handler func(*exchange) error
@@ -50,6 +52,9 @@ func (s *Server) serve(route string, handle handler, roles []auth.Role) http.Han
 			s.sendProblem(x, err)
 		}
 		x.memory.Release()
+		if x.status >= http.StatusBadRequest {
+			x.linger()
+		}
 		method := r.Method
 		if roles == nil && method != http.MethodGet {
 			method = "OTHER" // anyone can invent a method
@@ -73,6 +78,16 @@ func (s *Server) dispatch(x *exchange, handle handler, roles []auth.Role) (err e
 		}
 	}
 	return handle(x)
+}
+
+// linger discards the rest of a refused request's long body. Many clients read nothing until they
+// have sent it all, and closing the connection would show them a broken pipe instead of the refusal.
+func (x *exchange) linger() {
+	if length := x.request.ContentLength; length < 0 || length > bufferedWrite {
+		x.Flush()
+		_ = http.NewResponseController(x.ResponseWriter).SetReadDeadline(time.Now().Add(lingerTimeout))
+		_, _ = io.Copy(io.Discard, x.request.Body)
+	}
 }
 
 func (x *exchange) ctx() context.Context { return x.request.Context() }
@@ -112,7 +127,7 @@ func (x *exchange) Flush() {
 func (x *exchange) send(status int, contentType string, body []byte) error {
 	header := x.Header()
 	header["Content-Type"] = []string{contentType}
-	if len(body) > 1024 { // net/http counts a shorter one by itself
+	if len(body) > 1024 || status >= http.StatusBadRequest { // net/http counts a shorter one by itself, unless it is flushed
 		header["Content-Length"] = []string{strconv.Itoa(len(body))}
 	}
 	x.WriteHeader(status)
