@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/go-chi/chi/v5"
+	"github.com/go-chi/chi/v5/middleware"
 
 	"github.com/tool-gateway/gateway/api"
 	"github.com/tool-gateway/gateway/internal/auth"
@@ -52,6 +53,7 @@ type Server struct {
 // New returns a server with every route of api/openapi.yaml.
 func New(config Config) *Server {
 	s := &Server{Config: config, router: chi.NewRouter()}
+	s.router.Use(middleware.GetHead)
 	s.router.NotFound(s.serve("(unknown)", s.noRoute, nil))
 	s.router.MethodNotAllowed(s.serve("(unknown)", s.noMethod, nil))
 	// An admin may use every route.
