@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net"
@@ -96,10 +95,7 @@ func tuneCollector(inFlightBytes int64) {
 // listen sets the listener and the address at which it can be reached from this machine.
 func (g *gateway) listen() (err error) {
 	if g.listener, err = net.Listen("tcp", g.settings.Listen); err != nil {
-		if errors.Is(err, syscall.EADDRINUSE) {
-			return fmt.Errorf("%w; choose another address with --listen", err)
-		}
-		return err
+		return fmt.Errorf("%w; give --listen a free address such as 127.0.0.1:8081", err)
 	}
 	g.onClose(func() { _ = g.listener.Close() })
 	address := *g.listener.Addr().(*net.TCPAddr)
