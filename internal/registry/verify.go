@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/tool-gateway/gateway/internal/spec"
@@ -21,7 +22,7 @@ func verify(base, next *Snapshot, writes []store.Resource) error {
 		case w.Kind == store.KindTool:
 			changedTools, newTools = true, newTools || base.Tools[w.Name] == nil
 			if _, fromSource := Origin(w.Origin).Source(); !fromSource && next.Tools[w.Name].Value.Base == "" {
-				err = compiles(next.Tools[w.Name])
+				err = cmp.Or(hasServer(next, next.Tools[w.Name]), compiles(next.Tools[w.Name]))
 			}
 		case w.Kind == store.KindHook && w.Body != nil:
 			if name := next.Hooks[w.Name].Value.Tool; next.Tools[name] == nil {
@@ -43,6 +44,13 @@ func verify(base, next *Snapshot, writes []store.Resource) error {
 	}
 	if changedTools {
 		return verifyBindings(base, next)
+	}
+	return nil
+}
+
+func hasServer(s *Snapshot, entry *Entry) error {
+	if target := entry.Value.MCP; target != nil && (s.Sources[target.Source] == nil || s.Sources[target.Source].Value.MCP == nil) {
+		return &ItemError{store.KindTool, entry.Name, spec.Errorf("mcp.source", "there is no MCP source %.80q", target.Source)}
 	}
 	return nil
 }
