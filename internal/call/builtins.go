@@ -25,7 +25,7 @@ const (
 
 // ReadResult is the built-in tool that pages through one of its caller's long results.
 func (p *Pipeline) ReadResult() tool.Tool {
-	return builtin.ReadResult(func(ctx context.Context, callID string) (text string, found bool, err error) {
+	return builtin.ReadResult(p.PreviewBytes, func(ctx context.Context, callID string) (text string, found bool, err error) {
 		id, malformed := uuid.Parse(callID)
 		if malformed != nil {
 			id = uuid.Nil

@@ -32,7 +32,7 @@ func textOf(result tool.Result) string {
 
 func TestSpecs(t *testing.T) {
 	for name, built := range map[string]tool.Tool{
-		"echo": builtin.Echo(), "calc": builtin.Calc(), "get_current_time": builtin.CurrentTime(), "read_result": builtin.ReadResult(nil),
+		"echo": builtin.Echo(), "calc": builtin.Calc(), "get_current_time": builtin.CurrentTime(), "read_result": builtin.ReadResult(100<<10, nil),
 	} {
 		if spec := built.Spec(); spec.Name != name || !spec.ReadOnly || spec.Description == "" || spec.OutputSchema != nil {
 			t.Errorf("%s has the spec %+v", name, spec)
@@ -89,7 +89,7 @@ func TestGuard(t *testing.T) {
 
 func TestReadResultPagesThroughEverything(t *testing.T) {
 	var text string
-	reader := builtin.ReadResult(func(context.Context, string) (string, bool, error) { return text, true, nil })
+	reader := builtin.ReadResult(100<<10, func(context.Context, string) (string, bool, error) { return text, true, nil })
 	rapid.Check(t, func(t *rapid.T) {
 		repeat := rapid.SampledFrom([]int{1, 5000}).Draw(t, "repeat")
 		text = strings.Repeat(rapid.StringN(1, 20, -1).Draw(t, "text"), repeat)
@@ -115,7 +115,7 @@ func TestReadResultPagesThroughEverything(t *testing.T) {
 }
 
 func TestReadResultEdges(t *testing.T) {
-	reader := builtin.ReadResult(func(_ context.Context, id string) (string, bool, error) {
+	reader := builtin.ReadResult(100<<10, func(_ context.Context, id string) (string, bool, error) {
 		if id == "down" {
 			return "", false, errors.New("connection refused")
 		}
