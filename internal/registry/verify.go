@@ -55,8 +55,9 @@ func hasServer(s *Snapshot, entry *Entry) error {
 	return nil
 }
 
+// compiles drops what it compiled: of a large file's tools, most are never called.
 func compiles(entry *Entry) error {
-	if _, err := entry.Ready(); err != nil {
+	if _, err := entry.builder.build(entry); err != nil {
 		return &ItemError{store.KindTool, entry.Name, err}
 	}
 	return nil
