@@ -14,8 +14,8 @@ info:
 
     Each operation's `x-roles` lists the roles that may use it.
 servers:
-  - url: http://127.0.0.1:8080
-    description: The default address.
+  - url: /
+    description: The gateway that serves this document.
 security:
   - bearer: []
 tags:
