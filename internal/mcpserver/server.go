@@ -4,6 +4,7 @@ package mcpserver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -98,12 +99,20 @@ func (s *Server) Serve(w http.ResponseWriter, r *http.Request, request *call.Req
 		if err := s.prepare(x); err != nil {
 			return err
 		}
+		if x.message.Method == "tools/call" {
+			// The SDK stops answering when its context ends, but a call that a drain interrupts has an answer.
+			forwarded = forwarded.WithContext(context.WithoutCancel(forwarded.Context()))
+		}
 		forwarded.Body = io.NopCloser(bytes.NewReader(x.withoutArguments(body)))
 	}
 	if x.message.progressToken() != nil {
 		s.streaming.ServeHTTP(&x.response, forwarded)
 	} else {
 		s.plain.ServeHTTP(&x.response, forwarded)
+	}
+	if r.Context().Err() != nil {
+		// If the SDK gave up without a word, the client would get an empty 200.
+		x.response.ifUnstarted(func() { x.response.refusal = cmp.Or(x.response.refusal, context.Cause(r.Context())) })
 	}
 	return x.response.finish()
 }
@@ -147,9 +156,7 @@ func (s *Server) route(next mcp.MethodHandler) mcp.MethodHandler {
 		case *mcp.ListToolsRequest:
 			return s.listTools(x, request)
 		case *mcp.SubscriptionsListenRequest:
-			if x.sdk != s.sdk {
-				return s.listen(ctx, x, func(ctx context.Context) (mcp.Result, error) { return next(ctx, method, request) })
-			}
+			return s.listen(ctx, x, func(ctx context.Context) (mcp.Result, error) { return next(ctx, method, request) })
 		}
 		// The SDK would answer these with empty lists, although it does not declare them.
 		if strings.HasPrefix(method, "prompts/") || strings.HasPrefix(method, "resources/") {
