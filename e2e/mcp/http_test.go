@@ -81,6 +81,10 @@ func TestBatch(t *testing.T) {
 	if got.Get("#(id==1).result.content.0.text").String() != "42" || !got.Get(`#(id==2).result.tools.#(name=="calc")`).Exists() {
 		t.Errorf("got %s", got)
 	}
+	const listen = `[{"jsonrpc":"2.0","id":1,"method":"subscriptions/listen","params":{"notifications":{"toolsListChanged":true}}}]`
+	if got := c.Post("/mcp", listen); !strings.Contains(string(got.Body), "-32600") {
+		t.Errorf("a subscription in a batch gave %s", got)
+	}
 	c.With("Idempotency-Key", "k").Post("/mcp", batch).Problem(400, "batch")
 	c.Post("/mcp", "["+strings.Repeat(listMessage+",", 128)+listMessage+"]").Problem(413, "--max-turn-calls")
 }
@@ -190,10 +194,12 @@ func TestStreamsArePrivateAndEndWithTheirKey(t *testing.T) {
 	for _, name := range []string{"hidden", "hidden_too"} {
 		s.add(g, name, "/act")
 		for _, stream := range admins {
-			for line, err := "", error(nil); !strings.Contains(line, "tools/list_changed"); {
-				if line, err = stream.ReadString('\n'); err != nil {
+			for noticed := false; !noticed; {
+				line, err := stream.ReadString('\n')
+				if err != nil {
 					t.Fatal(err)
 				}
+				noticed = strings.Contains(line, "tools/list_changed")
 			}
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tool-gateway/gateway/internal/auth"
@@ -70,6 +71,9 @@ func (w *watcher) next(ctx context.Context) (changed bool, err error) {
 
 // listen has the SDK hold a subscription open, for as long as its key works.
 func (s *Server) listen(ctx context.Context, x *exchange, hold func(context.Context) (mcp.Result, error)) (mcp.Result, error) {
+	if x.sdk == s.sdk {
+		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidRequest, Message: "a subscription must be well formed, and not part of a batch"}
+	}
 	watcher, err := s.newWatcher(x)
 	if err != nil {
 		return nil, s.fail(x, err)
