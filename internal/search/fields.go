@@ -11,6 +11,8 @@ import (
 
 const (
 	nameField = iota
+	// leadField is the first sentence of the description, which says what the tool does.
+	leadField
 	descriptionField
 	parameterNameField
 	parameterTextField
@@ -18,13 +20,15 @@ const (
 )
 
 func fieldWeight(field int) float32 {
-	return [fieldCount]float32{nameField: 4, descriptionField: 1, parameterNameField: 0.6, parameterTextField: 0.3}[field]
+	return [fieldCount]float32{nameField: 4, leadField: 3, descriptionField: 0.3, parameterNameField: 0.3, parameterTextField: 0.1}[field]
 }
 
 func fieldsOf(spec tool.Spec) [fieldCount]string {
 	reader := parameterReader{dec: jsontext.NewDecoder(bytes.NewBuffer(spec.InputSchema))}
 	_ = reader.value("") // a tool with a broken schema is still found by the rest
-	return [fieldCount]string{spec.Name, spec.Description, reader.names.String(), reader.text.String()}
+	lead, _, _ := strings.Cut(strings.TrimSpace(spec.Description), "\n")
+	lead, _, _ = strings.Cut(lead, ". ")
+	return [fieldCount]string{spec.Name, lead, spec.Description, reader.names.String(), reader.text.String()}
 }
 
 // parameterReader gathers property names and descriptions at any depth of a schema, in one pass.

@@ -58,6 +58,15 @@ func TestBestMatch(t *testing.T) {
 	}
 }
 
+func TestFirstSentenceOutweighsDetail(t *testing.T) {
+	index := search.New(append(catalogue(),
+		tool.Spec{Name: "post_a", Description: "Send an invoice. It goes out by mail on the next working day, with the usual terms attached."},
+		tool.Spec{Name: "post_b", Description: "Void a draft. Send no invoice; an invoice that you send cannot be voided."}))
+	if got := index.Rank("send invoice", nil); got[0] != "post_a" {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestWhatMatches(t *testing.T) {
 	index := search.New(catalogue())
 	for query, want := range map[string]int{"the zebra": 0, "string type object": 0, "?!": 0, "the lights": 2, " ": len(catalogue())} {
