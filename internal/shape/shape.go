@@ -69,7 +69,7 @@ func (r Rules) Apply(ctx context.Context, result tool.Result) tool.Result {
 	value, at := JSON(result)
 	if value == nil {
 		switch {
-		case r.output != nil && r.selection == nil && len(result.Content) == 1 && r.output.Validate(rawjson.String(result.Content[0].Text)) == nil:
+		case r.acceptsAsString(result):
 			return result
 		case r.output != nil:
 			return fail("The tool ran, but its result is not the JSON that its output schema promises.")
@@ -89,6 +89,10 @@ func (r Rules) Apply(ctx context.Context, result tool.Result) tool.Result {
 	}
 	if r.output != nil {
 		if err := r.output.Validate(value); err != nil {
+			// Text such as 42 only looks like JSON if strings are wanted. A schema that names no type takes any boolean too.
+			if r.acceptsAsString(result) && r.output.Validate([]byte("true")) != nil {
+				return result
+			}
 			return fail("The tool ran, but its result does not match its output schema.\n%v", err)
 		}
 	}
@@ -102,6 +106,11 @@ func (r Rules) Apply(ctx context.Context, result tool.Result) tool.Result {
 
 // Conforms reports whether a value satisfies the output schema, if there is one.
 func (r Rules) Conforms(value []byte) bool { return r.output == nil || r.output.Validate(value) == nil }
+
+func (r Rules) acceptsAsString(result tool.Result) bool {
+	return r.output != nil && r.selection == nil && len(result.Content) == 1 && result.Content[0].JSON == nil &&
+		r.output.Validate(rawjson.String(result.Content[0].Text)) == nil
+}
 
 // JSON finds a result's JSON: its first JSON block, or else a first block of text that is JSON,
 // as a command prints it. It returns the block's index too.
