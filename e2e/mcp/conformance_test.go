@@ -124,6 +124,11 @@ func conformanceTarget(t *testing.T) string {
 			r.SetURL(target)
 			r.Out.Host = r.In.Host
 			r.Out.Header.Set("Authorization", "Bearer "+key)
+			// net/http closes a request's body once its answer begins, which can break a proxy that is still at it.
+			if r.Out.Body != nil {
+				body, _ := io.ReadAll(r.Out.Body)
+				r.Out.Body = io.NopCloser(bytes.NewReader(body))
+			}
 		},
 		ModifyResponse: func(response *http.Response) error {
 			response.Body = &approver{ReadCloser: response.Body, gateway: g}
