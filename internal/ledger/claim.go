@@ -56,7 +56,7 @@ func (l *Ledger) Create(call *store.Call) (earlier *store.Call, err error) {
 // rival finds out why call was not stored. It returns nil if call had been stored after all.
 func (l *Ledger) rival(call *store.Call) (rival *store.Call, err error) {
 	err = l.query(func(ctx context.Context) (err error) {
-		rival, err = l.Store.Rival(ctx, call)
+		rival, err = l.Store.Rival(ctx, call, true)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
 			return errNoRival
@@ -111,7 +111,7 @@ func (l *Ledger) Earlier(call *store.Call) (earlier *store.Call, err error) {
 	}
 	l.noticeHangUp(call.JoinKey)
 	err = l.read(func(ctx context.Context) (err error) {
-		earlier, err = l.Store.Rival(ctx, call)
+		earlier, err = l.Store.Rival(ctx, call, false)
 		return err
 	})
 	if errors.Is(err, store.ErrNotFound) {

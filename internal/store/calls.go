@@ -33,6 +33,8 @@ type Call struct {
 	Result       []byte
 	// Purged means that retention has removed Input, Details and Result.
 	Purged bool
+	// Omitted is the size of Input, Details and Result if they were too large to be read unasked. See [Store.WholeCall].
+	Omitted int
 
 	CreatedAt  time.Time
 	FinishedAt time.Time
@@ -64,9 +66,15 @@ func (c *Call) Size() int {
 	return len(c.ToolUseID) + len(c.Input) + len(c.Details) + len(c.Result) + len(c.Job)
 }
 
-const callColumns = `id, identity, fingerprint, parent, tool_use_id, tool, version, repeatable, caller, coalesce(conversation, ''),
-	input, details, outcome, result, input IS NULL, created_at, finished_at, coalesce(duration_us, 0), expires_at,
-	coalesce(approved, false), coalesce(decided_by, ''), decided_at, decision_note`
+const (
+	factColumns = `id, identity, fingerprint, parent, tool_use_id, tool, version, repeatable, caller, coalesce(conversation, ''),
+		outcome, input IS NULL, created_at, finished_at, coalesce(duration_us, 0), expires_at,
+		coalesce(approved, false), coalesce(decided_by, ''), decided_at, decision_note`
+	valueBytes = `coalesce(octet_length(input), 0) + coalesce(octet_length(details), 0) + coalesce(octet_length(result), 0)`
+	ifSmall    = `CASE WHEN ` + valueBytes + ` <= 16384 THEN `
+	// callColumns leaves large values in the database, so that a reader can first find the memory for them.
+	callColumns = factColumns + `, ` + ifSmall + `input END, ` + ifSmall + `details END, ` + ifSmall + `result END, ` + ifSmall + `0 ELSE ` + valueBytes + ` END`
+)
 
 func scanCall(row pgx.CollectableRow) (*Call, error) {
 	var c Call
@@ -75,8 +83,8 @@ func scanCall(row pgx.CollectableRow) (*Call, error) {
 	var toolUseID, note []byte
 	var microseconds int64
 	err := row.Scan(&id, &identity, &fingerprint, &parent, &toolUseID, &c.Tool, &c.Version, &c.Repeatable, &c.Caller, &c.Conversation,
-		&c.Input, &c.Details, &c.Outcome, &c.Result, &c.Purged, &c.CreatedAt, &finishedAt, &microseconds, &expiresAt,
-		&c.Decision.Approved, &c.Decision.By, &decidedAt, &note)
+		&c.Outcome, &c.Purged, &c.CreatedAt, &finishedAt, &microseconds, &expiresAt,
+		&c.Decision.Approved, &c.Decision.By, &decidedAt, &note, &c.Input, &c.Details, &c.Result, &c.Omitted)
 	c.ID, c.Identity, c.Fingerprint, c.Parent = id.Bytes, identity.Bytes, fingerprint.Bytes, parent.Bytes
 	c.FinishedAt, c.ExpiresAt, c.Decision.At = finishedAt.Time, expiresAt.Time, decidedAt.Time
 	c.ToolUseID, c.Decision.Note, c.Duration = string(toolUseID), string(note), time.Duration(microseconds)*time.Microsecond
@@ -118,14 +126,21 @@ func (s *Store) Call(ctx context.Context, id uuid.UUID) (*Call, error) {
 	return first(read(ctx, s.pool, scanCall, `SELECT `+callColumns+` FROM calls WHERE id = $1`, nullable(id)))
 }
 
+// WholeCall returns one record with nothing omitted.
+func (s *Store) WholeCall(ctx context.Context, id uuid.UUID) (*Call, error) {
+	return first(read(ctx, s.pool, scanCall, `SELECT `+factColumns+`, input, details, result, 0 FROM calls WHERE id = $1`, nullable(id)))
+}
+
 // Rival returns the record that kept call from being stored: its own, if an earlier commit's
-// reply was lost; the holder of its identity; or the abandoned call that it joins.
-func (s *Store) Rival(ctx context.Context, call *Call) (*Call, error) {
+// reply was lost; the holder of its identity; or the abandoned call that it joins. If call has
+// just been turned down, that abandoned call counts even though it may have finished since.
+func (s *Store) Rival(ctx context.Context, call *Call, turnedDown bool) (*Call, error) {
 	return first(read(ctx, s.pool, scanCall, `SELECT `+callColumns+` FROM calls WHERE id = coalesce(
 			(SELECT id FROM calls WHERE id = $1),
 			(SELECT id FROM calls WHERE identity = $2),
-			(SELECT id FROM abandoned_calls JOIN calls ON id = call_id WHERE join_key = $3 AND finished_at IS NULL LIMIT 1))`,
-		pgx.QueryExecModeCacheDescribe, nullable(call.ID), nullable(call.Identity), nullable(call.JoinKey)))
+			(SELECT id FROM abandoned_calls JOIN calls ON id = call_id WHERE join_key = $3 AND (finished_at IS NULL OR $4)
+				ORDER BY finished_at DESC NULLS FIRST LIMIT 1))`,
+		pgx.QueryExecModeCacheDescribe, nullable(call.ID), nullable(call.Identity), nullable(call.JoinKey), turnedDown))
 }
 
 // Holder is what is known of an identity without reading its call's input and result.
@@ -144,72 +159,4 @@ func (s *Store) Holders(ctx context.Context, identities []uuid.UUID) ([]Holder, 
 // Unfinished returns those of the calls that are still on their way.
 func (s *Store) Unfinished(ctx context.Context, ids []uuid.UUID) ([]uuid.UUID, error) {
 	return read(ctx, s.pool, scanID, `SELECT id FROM calls WHERE id = ANY($1) AND finished_at IS NULL`, pgx.QueryExecModeCacheDescribe, idArray(ids))
-}
-
-// CallFilter selects calls. Zero fields select everything.
-type CallFilter struct {
-	Tool         string
-	Outcome      tool.Outcome
-	Caller       string
-	Conversation string
-	ToolUseID    string
-	Parent       uuid.UUID
-	// TopLevel leaves out the calls that the gateway made for hooks and notices.
-	TopLevel bool
-	Before   uuid.UUID
-}
-
-// EachCall hands visit up to rows calls, newest first, for as long as it returns true.
-func (s *Store) EachCall(ctx context.Context, filter CallFilter, rows int, visit func(*Call) bool) error {
-	where := filter.conditions()
-	found, err := s.pool.Query(ctx, `SELECT `+callColumns+` FROM calls WHERE `+where.String()+` ORDER BY id DESC`+limit(rows), where.plannedAfresh()...)
-	if err != nil {
-		return err
-	}
-	defer found.Close()
-	for found.Next() {
-		call, err := scanCall(found)
-		if err != nil || !visit(call) {
-			return err
-		}
-	}
-	return found.Err()
-}
-
-func (f CallFilter) conditions() *conditions {
-	where := &conditions{}
-	if f.Tool != "" {
-		where.add("tool = ?", f.Tool)
-	}
-	if f.Caller != "" {
-		where.add("caller = ?", f.Caller)
-	}
-	if f.Conversation != "" {
-		where.add("conversation = ?", f.Conversation)
-	}
-	if f.ToolUseID != "" {
-		where.add("tool_use_key = ?", toolUseKey(f.ToolUseID))
-		where.add("tool_use_id = ?", []byte(f.ToolUseID))
-	}
-	if f.Parent != uuid.Nil {
-		where.add("parent = ?", nullable(f.Parent))
-	}
-	if f.TopLevel {
-		where.clauses = append(where.clauses, "parent IS NULL")
-	}
-	if f.Before != uuid.Nil {
-		where.add("id < ?", nullable(f.Before))
-	}
-	switch f.Outcome {
-	case "":
-	case tool.Success:
-		where.add("outcome = ?", string(f.Outcome))
-	case tool.Running:
-		where.add(`outcome = ? AND id >= least(
-			(SELECT oldest_call FROM replicas ORDER BY oldest_call LIMIT 1),
-			(SELECT id FROM calls WHERE notable = 'running' ORDER BY id LIMIT 1))`, string(f.Outcome))
-	default:
-		where.add("notable = ?", string(f.Outcome))
-	}
-	return where
 }
