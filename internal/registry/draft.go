@@ -150,6 +150,7 @@ func (d *Draft) put(kind store.Kind, name string, origin Origin, value any, mist
 // PutTool adds or replaces a tool. It is compiled when the draft ends, unless it is a source's:
 // a source checks its own tools, to skip the bad ones.
 func (d *Draft) PutTool(origin Origin, definition spec.Tool) error {
+	definition.DropNullSchemas()
 	return d.put(store.KindTool, definition.Name, origin, definition, definition.Check())
 }
 

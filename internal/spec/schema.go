@@ -12,6 +12,15 @@ import (
 // DeclaresInput reports whether the tool gives an input schema of its own.
 func (t *Tool) DeclaresInput() bool { return t.Parameters != nil || t.InputSchema != nil }
 
+// DropNullSchemas treats a null schema as unset, as decoding does for the other keys.
+func (t *Tool) DropNullSchemas() {
+	for _, schema := range []*jsonv1.RawMessage{&t.Parameters, &t.InputSchema, &t.OutputSchema} {
+		if rawjson.IsNull(*schema) {
+			*schema = nil
+		}
+	}
+}
+
 // InputField names the key that the input schema came from.
 func (t *Tool) InputField() string {
 	if t.Parameters != nil {
