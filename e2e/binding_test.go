@@ -24,6 +24,8 @@ func TestBoundValuesAreHiddenAndFixed(t *testing.T) {
 	agent.Invoke("mine", nil).Want(tool.Denied, "user")
 	agent.Invoke("staging", `{"target":"live"}`).Want(tool.InvalidInput, "/target")
 	agent.Invoke("deploy", `{"target":"live"}`).Want(tool.UnknownTool)
+	g.Register(`{"name":"theirs","tool":"deploy","bind":{"target":"{{context.stage}}"}}`)
+	equal(t, "a late value that fails the schema", g.With("Gateway-Context", `{"stage":"moon"}`).Invoke("theirs", nil).Status, "error")
 	equal(t, "the runs", s.count(), 2)
 
 	g.Register(s.puppet("open", ""))

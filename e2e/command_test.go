@@ -106,3 +106,16 @@ func numbersIn(t *testing.T, path string) (numbers []int) {
 	}
 	return numbers
 }
+
+func TestMissingProgramCostsOnlyItsTool(t *testing.T) {
+	t.Parallel()
+	g := script(t, `printf here`, "", `"description":"It comes and goes."`)
+	path, id := g.Get("/v1/tools/run").Get("command.0").String(), harness.NewID()
+	must(t, os.Rename(path, path+".away"))
+	g.InvokeID(id, "run", nil).Want(tool.Unavailable)
+	g.Restart()
+	g.InvokeID(id, "run", nil).Want(tool.Unavailable)
+	g.Invoke("echo", `{"message":"x"}`).Want(tool.Success)
+	must(t, os.Rename(path+".away", path))
+	g.InvokeID(id, "run", nil).Want(tool.Success, "here")
+}

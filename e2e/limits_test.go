@@ -59,6 +59,13 @@ func TestDefaultLimits(t *testing.T) {
 	equal(t, "the audit trail", string(g.Get("/v1/audit").Body), string(before))
 	equal(t, "the records", len(g.Calls("")), 0)
 	g.Invoke("run", nil).Want(tool.ToolError, "16")
+
+	message := strings.Repeat("x", 8<<20-100)
+	largest := g.InvokeID("t1", "echo", `{"message":"`+message+`"}`).Want(tool.Success, "Truncated")
+	page := g.Get("/v1/calls").Want(200)
+	equalLists(t, "a page that a large record ends", page.Strings("calls.#.id"), largest.CallID)
+	equal(t, "the record is whole", page.Get("calls.0.result.content.0.text").String() == message, true)
+	equal(t, "the next page", g.Get("/v1/calls?cursor="+page.Get("next").String()).Get("calls.0.tool").String(), "run")
 }
 
 func sendThenRead(t *testing.T, c harness.Client, body string) (status int) {

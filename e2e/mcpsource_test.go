@@ -162,3 +162,16 @@ func TestMCPSourceFollowsItsServer(t *testing.T) {
 	g.Put("/v1/sources/crm", `{"mcp":{"url":"`+serveHTTP(t, http.NotFoundHandler())+`"}}`).Problem(422, "mcp")
 	agent.Invoke("crm_merge", nil).Want(tool.Success, "merged")
 }
+
+func TestMCPServerThatHangsCostsOnlyItsCall(t *testing.T) {
+	t.Parallel()
+	g, server, done := harness.Start(t), newMCPServer("crm", "lookup"), make(chan string)
+	defer close(done)
+	addMCPTool(server, "hang", func() string { return <-done })
+	g.MustPut("/v1/sources/crm", httpSource(t, server, `,"overrides":{"hang":{"timeout":"500ms"}}`))
+	g.Invoke("crm_lookup", nil).Want(tool.Success)
+	g.Invoke("crm_hang", nil).Want(tool.Timeout, "may have taken effect")
+	g.Register(`{"name":"mine","tool":"crm_lookup","bind":{"a":"x"}}`)
+	g.Invoke("mine", nil).Want(tool.Success, "crm lookup")
+	g.Delete("/v1/sources/crm").Problem(409, "mine")
+}

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/tool-gateway/gateway/e2e/harness"
 	"github.com/tool-gateway/gateway/tool"
 )
@@ -102,17 +104,10 @@ func TestGatewayImportsItself(t *testing.T) {
 	for _, operation := range harness.Operations(t) {
 		mentions(t, "the tools and warnings", source.Get("tools").Raw+source.Get("warnings").Raw, operation.ID)
 	}
-	t.Log(source.Strings("warnings"))
+	equal(t, "the warnings, of which the binary upload earns one", source.Get("warnings.#").Int(), 1)
 	for _, format := range turnFormats {
 		list(t, g.Client, format, "")
 	}
-	body := func(name, flat, whole string) string {
-		if g.Get("/v1/tools/" + name).Get("inputSchema.properties.body").Exists() {
-			return whole
-		}
-		return flat
-	}
-	t.Log(body("self_createTool", "flat", "whole"), body("self_invokeTool", "flat", "whole"))
 	g.Invoke("self_createTool", `{"name":"sum","builtin":"calc"}`).Want(tool.Success, `"version":1`)
 	g.Invoke("self_invokeTool", `{"toolUseId":"inner","name":"sum","input":{"expression":"6*7"}}`).Want(tool.Success, `"42"`)
 	g.Invoke("self_listCalls", `{"tool":"sum"}`).Want(tool.Success, `"inner"`)
@@ -140,7 +135,7 @@ func TestGitHubDescription(t *testing.T) {
 	measure("import", func() {
 		names = g.Put("/v1/sources/github", fmt.Sprintf(`{"openapi":{"baseUrl":%q,"document":%s}}`, s.URL, document)).Want(201).Strings("tools")
 	})
-	if operations := len(regexp.MustCompile(`"operationId": "[^"]+",\s+"externalDocs"`).FindAll(document, -1)); operations < 1000 || len(names)*100 < operations*99 {
+	if operations := int(gjson.GetBytes(document, "paths.@values.#.@values.#.operationId|@flatten|#").Int()); operations < 1000 || len(names)*100 < operations*99 {
 		t.Errorf("%d tools from %d operations", len(names), operations)
 	}
 	g.Stop()
@@ -148,5 +143,8 @@ func TestGitHubDescription(t *testing.T) {
 	equalLists(t, "the tools after a restart", added(toolNames(g.Client, "toolset=github&format=anthropic"), names))
 	g.Invoke("github_issues_create", `{"owner":"a","repo":"b","title":"Hello"}`).Want(tool.Success)
 	equal(t, "the request", s.last().URI+" "+s.last().Body, `/repos/a/b/issues {"title":"Hello"}`)
-	mentions(t, "a search", strings.Join(toolNames(g.Client, "q=create+an+issue&limit=3"), " ")+" ", "github_issues_create ")
+	equalLists(t, "a search", toolNames(g.Client, "q=create+an+issue&limit=1"), "github_issues_create")
+	for _, format := range turnFormats {
+		list(t, g.Client, format, "&q=pull+request&limit=100")
+	}
 }

@@ -173,3 +173,22 @@ func TestBadSpecsNameTheFieldAndChangeNothing(t *testing.T) {
 	equal(t, "the audit trail", string(g.Get("/v1/audit").Body), string(before))
 	equal(t, "the requests sent", s.count(), 0)
 }
+
+func TestNullMeansUnset(t *testing.T) {
+	t.Parallel()
+	g := harness.Start(t)
+	for _, key := range []string{"parameters", "inputSchema", "outputSchema", "webhook", "command", "timeout", "readOnly", "bind"} {
+		g.Register(`{"name":"sum","builtin":"calc","` + key + `":null}`)
+		g.Invoke("sum", `{"expression":"6*7"}`).Want(tool.Success, "42")
+	}
+}
+
+func TestToolRateLimit(t *testing.T) {
+	t.Parallel()
+	g := harness.Start(t)
+	g.Register(`{"name":"rare","builtin":"get_current_time","rateLimit":"1/h"}`)
+	g.Register(`{"name":"alias","tool":"rare"}`)
+	g.Invoke("rare", `{"timezone":1}`).Want(tool.InvalidInput)
+	g.Invoke("rare", nil).Want(tool.Success)
+	g.Invoke("alias", nil).Want(tool.Unavailable, "1/h")
+}

@@ -50,6 +50,8 @@ func TestLongResultsArePreviewedAndPaged(t *testing.T) {
 
 	g.Register(`{"name":"brief","tool":"run","maxResultBytes":2000}`)
 	checkPreview(t, g.Invoke("brief", nil), whole, 2000)
+	g.Register(`{"name":"brief","tool":"run","maxResultBytes":1}`)
+	g.Invoke("brief", nil).Want(tool.Success, "read_result")
 
 	// A page must fit under a lower limit, or it would be previewed in its turn.
 	g.Restart(harness.Flags("--max-preview=4KiB"))

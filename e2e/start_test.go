@@ -76,9 +76,11 @@ func TestFirstStart(t *testing.T) {
 			first, admin, keyPath := user.serve()
 			mentions(t, "the banner", first.Stdout(), "calc", "echo", "get_current_time", user.home)
 			omits(t, "the output", first.Stdout()+first.Stderr(), admin.Key)
-			info, err := os.Stat(keyPath)
-			must(t, err)
-			equal(t, "the key's mode", info.Mode().Perm(), 0o600)
+			for _, name := range []string{"admin.key", "secret.key"} {
+				info, err := os.Stat(filepath.Join(filepath.Dir(keyPath), name))
+				must(t, err)
+				equal(t, "the mode of "+name, info.Mode().Perm(), 0o600)
+			}
 
 			curl := user.launch("sh", "-c", regexp.MustCompile(`curl .*`).FindString(first.Stdout()))
 			equal(t, "curl's exit code", curl.Wait(), 0)

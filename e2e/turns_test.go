@@ -133,3 +133,16 @@ func TestTurnIsAdmittedAsAWhole(t *testing.T) {
 	equalLists(t, "the runs and records", []int{s.count(), len(g.Calls(""))}, 1, 1)
 	equal(t, "the results at the limit", len(runTurn(t, g.Client, "bedrock", "&parallel=true", many[:128]...)), 128)
 }
+
+func TestIdempotencyKeyCoversATurn(t *testing.T) {
+	t.Parallel()
+	g, s := harness.Start(t), newService(t)
+	g.Register(s.puppet("write", ""))
+	keyed, calls := g.With("Idempotency-Key", "turn-1"), []modelCall{{"call_0", "write", `{}`}, {"call_1", "write", `{}`}}
+	keyed.Post("/v1/turns?format=openai", newModelTurn("openai", calls...).cutOff).Want(200)
+	first := postTurn(keyed, "openai", "", calls...).Want(200)
+	again := postTurn(keyed, "openai", "", calls...).Want(200)
+	equalLists(t, "the calls", again.Strings("calls.#.callId"), first.Strings("calls.#.callId")...)
+	equalLists(t, "which were replayed", again.Strings("calls.#.replayed"), "true", "true")
+	equal(t, "the runs", s.count(), 2)
+}

@@ -179,5 +179,5 @@ func parseWait(text string) (time.Duration, bool) {
 		text += "s"
 	}
 	wait, err := time.ParseDuration(text)
-	return min(wait, maxWait), err == nil && wait >= 0
+	return max(0, min(wait, maxWait)), err == nil && wait >= 0
 }
