@@ -41,9 +41,13 @@ CREATE UNIQUE INDEX calls_by_identity ON calls (identity) WHERE identity IS NOT 
 CREATE INDEX calls_by_tool_use ON calls (tool_use_key, id);
 CREATE INDEX calls_by_tool ON calls (tool, id);
 CREATE INDEX calls_by_caller ON calls (caller, id);
+-- An agent's filters all come with its name, and a busy caller may never have used a busy tool.
+CREATE INDEX calls_by_caller_and_tool ON calls (caller, tool, id);
 CREATE INDEX calls_by_conversation ON calls (conversation, id) WHERE conversation IS NOT NULL;
 CREATE INDEX calls_by_parent ON calls (parent, id) WHERE parent IS NOT NULL;
 CREATE INDEX calls_by_notable ON calls (notable, id) WHERE notable IS NOT NULL;
+CREATE INDEX calls_by_caller_and_notable ON calls (caller, notable, id) WHERE notable IS NOT NULL;
+CREATE INDEX calls_by_tool_and_notable ON calls (tool, notable, id) WHERE notable IS NOT NULL;
 
 -- Calls without an identity whose caller hung up. An identical call joins one while it is unfinished.
 CREATE TABLE abandoned_calls (

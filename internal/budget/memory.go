@@ -3,53 +3,73 @@ package budget
 import (
 	"context"
 	"fmt"
-	"io"
+	"math"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/semaphore"
 )
 
 const (
 	// copies is how many times over a body is in memory on its way through decoding, scrubbing and the ledger.
 	copies = 5
-	// freeBytes of each body go uncounted: the limit on calls bounds those.
-	freeBytes = 16 << 10
+	// answerCopies is the same for an answer on its way out.
+	answerCopies = 3
+	// FreeBytes of each body go uncounted: the limit on calls bounds those.
+	FreeBytes = 16 << 10
 	// overdrafts is how many results may grow past the limit, so that half-read ones cannot block each other for ever.
 	overdrafts = 2
 )
 
 // Memory bounds the bytes of the requests and results in flight.
 type Memory struct {
-	limit int64
+	limit  int64
+	values *semaphore.Weighted
 
-	mu        sync.Mutex
-	used      int64
+	mu   sync.Mutex
+	used int64
+	// kept is the part of used that is answers waiting for their readers.
+	kept      int64
 	overdrawn int
 	// freed is closed, and replaced, whenever bytes are given back.
 	freed chan struct{}
 }
 
 // NewMemory allows about limit bytes at once.
-func NewMemory(limit int64) *Memory { return &Memory{limit: limit, freed: make(chan struct{})} }
+func NewMemory(limit int64) *Memory {
+	return &Memory{limit: limit, values: semaphore.NewWeighted(parsedValues), freed: make(chan struct{})}
+}
+
+// Used is how much is counted now.
+func (m *Memory) Used() int64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.used
+}
+
+func (m *Memory) refusal() error {
+	return fmt.Errorf("%w: requests and results in flight take up its %d MiB (--max-in-flight-bytes)", ErrOverloaded, m.limit>>20)
+}
 
 // Account is what one request or one result holds of a Memory. It is safe for concurrent use.
 type Account struct {
 	Memory *Memory
 
-	seen      atomic.Int64
-	held      int64
-	overdrawn bool
+	seen       atomic.Int64
+	held, kept int64
+	overdrawn  bool
 }
 
 // Take counts n more bytes of a request, or refuses them. A request that is alone is never refused.
 func (a *Account) Take(n int) error {
-	if a.seen.Add(int64(n)) <= freeBytes {
+	if a.seen.Add(int64(n)) <= FreeBytes {
 		return nil
 	}
 	m, cost := a.Memory, int64(n)*copies
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.used+cost > m.limit && m.used > a.held {
-		return fmt.Errorf("%w: requests and results in flight take up its %d MiB (--max-in-flight-bytes)", ErrOverloaded, m.limit>>20)
+		return m.refusal()
 	}
 	m.used, a.held = m.used+cost, a.held+cost
 	return nil
@@ -57,33 +77,51 @@ func (a *Account) Take(n int) error {
 
 // Grow counts n more bytes of a result. The tool has run by then, so it waits rather than refuses.
 func (a *Account) Grow(ctx context.Context, n int) error {
-	if a.seen.Add(int64(n)) <= freeBytes {
+	if a.seen.Add(int64(n)) <= FreeBytes {
 		return nil
 	}
 	m, cost := a.Memory, int64(n)*copies
-	m.mu.Lock()
-	for m.used+cost > m.limit && !a.overdrawn {
-		if m.overdrawn < overdrafts {
-			m.overdrawn, a.overdrawn = m.overdrawn+1, true
-			break
-		}
-		freed := m.freed
-		m.mu.Unlock()
-		select {
-		case <-freed:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	for {
 		m.mu.Lock()
+		// Without the bound on kept, each overdraft could leave an answer behind for a slow reader.
+		fits, mayOverdraw := a.overdrawn || m.used+cost <= m.limit, m.overdrawn < overdrafts && m.kept <= m.limit/2
+		switch {
+		case a.seen.Load() <= FreeBytes: // released meanwhile: an executor's reader can outlast its call
+		case fits:
+			m.used, a.held = m.used+cost, a.held+cost
+		case mayOverdraw:
+			m.used, a.held = m.used+cost, a.held+cost
+			m.overdrawn, a.overdrawn = m.overdrawn+1, true
+		default:
+			freed := m.freed
+			m.mu.Unlock()
+			select {
+			case <-freed:
+				continue
+			case <-ctx.Done():
+				return fmt.Errorf("%w: %w", m.refusal(), ctx.Err())
+			}
+		}
+		m.mu.Unlock()
+		return nil
 	}
-	m.used, a.held = m.used+cost, a.held+cost
-	m.mu.Unlock()
-	return nil
 }
 
-// Release gives everything back.
+// Keep counts an answer of n bytes, which is in memory already, until its reader has taken it.
+func (a *Account) Keep(n int) {
+	if a.seen.Add(int64(n)) <= FreeBytes {
+		return
+	}
+	m, cost := a.Memory, int64(n)*answerCopies
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.used, a.held = m.used+cost, a.held+cost
+	m.kept, a.kept = m.kept+cost, a.kept+cost
+}
+
+// Release gives everything back. Nothing is counted against the account after that.
 func (a *Account) Release() {
-	if a.seen.Swap(0) <= freeBytes {
+	if a.seen.Swap(math.MinInt64) <= FreeBytes {
 		return
 	}
 	m := a.Memory
@@ -92,38 +130,8 @@ func (a *Account) Release() {
 	if a.overdrawn {
 		m.overdrawn--
 	}
-	m.used, a.held, a.overdrawn = m.used-a.held, 0, false
+	m.used, m.kept = m.used-a.held, m.kept-a.kept
+	a.held, a.kept, a.overdrawn = 0, 0, false
 	close(m.freed)
 	m.freed = make(chan struct{})
-}
-
-type accountKey struct{}
-
-// WithAccount returns a context whose results are counted against a.
-func WithAccount(ctx context.Context, a *Account) context.Context {
-	return context.WithValue(ctx, accountKey{}, a)
-}
-
-// Grow counts n more bytes of a result against the account in ctx, if there is one.
-func Grow(ctx context.Context, n int) error {
-	if a, ok := ctx.Value(accountKey{}).(*Account); ok {
-		return a.Grow(ctx, n)
-	}
-	return nil
-}
-
-// Counted returns a reader that tells count how much each read gave, and fails when count does.
-func Counted(r io.Reader, count func(n int) error) io.Reader { return &countedReader{r, count} }
-
-type countedReader struct {
-	io.Reader
-	count func(int) error
-}
-
-func (c *countedReader) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	if refusal := c.count(n); refusal != nil {
-		return n, refusal
-	}
-	return n, err
 }

@@ -3,12 +3,14 @@ package call
 import (
 	"bytes"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/google/uuid"
 	"golang.org/x/time/rate"
 
+	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/dialect"
 	"github.com/tool-gateway/gateway/internal/ledger"
 	"github.com/tool-gateway/gateway/internal/registry"
@@ -24,6 +26,8 @@ const (
 	maxRecordedName = 128
 	// A shorter masked value is not scrubbed from results, where it would match innocent text.
 	minConcealed = 6
+	// maxConcealed bounds the masked values to scrub: each costs a search of the result, and the model chooses how many there are.
+	maxConcealed = 64
 )
 
 // attempt is one try at a call, on its way through the pipeline.
@@ -36,6 +40,8 @@ type attempt struct {
 	record  store.Call
 	details Details
 	secrets *secret.Scope
+	// memory counts the result. A hook that runs after the tool shares it, or would wait for its own parent.
+	memory *budget.Account
 
 	// entry and ready are nil for a tool that is unknown or does not compile.
 	entry *registry.Entry
@@ -51,8 +57,8 @@ type attempt struct {
 	needsApproval bool
 	screened      bool
 
-	// child marks a call that the gateway makes for another. Its result goes to that one whole.
-	child  bool
+	// parent is set on a call that the gateway makes for another. Its result goes to that one whole.
+	parent *attempt
 	result tool.Result
 }
 
@@ -71,7 +77,7 @@ func (a *attempt) label() string {
 }
 
 func (a *attempt) hooks(when string) []spec.Hook {
-	if a.child || a.record.Parent != uuid.Nil {
+	if a.record.Parent != uuid.Nil {
 		return nil
 	}
 	return a.snapshot.HooksFor(when, a.record.Tool)
@@ -143,7 +149,7 @@ func (a *attempt) use(entry *registry.Entry, input []byte) {
 	a.needsApproval = a.needsApproval || a.ready.NeedsApproval()
 	a.record.Repeatable, a.details.PreviewBytes = a.ready.Spec.Repeatable(), a.ready.Settings.MaxResultBytes
 	a.record.Input = a.mask(input)
-	if a.child && entry.Value.Builtin == "" && entry.Value.Base == "" && !entry.Value.DeclaresInput() {
+	if a.parent != nil && entry.Value.Builtin == "" && entry.Value.Base == "" && !entry.Value.DeclaresInput() {
 		// A hook that declares no input takes the whole event.
 		a.input = input
 		return
@@ -181,10 +187,9 @@ func (a *attempt) prepare(input []byte) error {
 func (a *attempt) mask(input []byte) []byte {
 	masked, hidden := a.ready.Input.Mask(input)
 	a.masked = a.masked || !bytes.Equal(masked, input)
-	for _, value := range hidden {
-		if len(value) >= minConcealed {
-			a.secrets.Conceal(value)
-		}
+	hidden = slices.DeleteFunc(hidden, func(value string) bool { return len(value) < minConcealed })
+	for _, value := range hidden[:min(len(hidden), maxConcealed)] {
+		a.secrets.Conceal(value)
 	}
 	return masked
 }
@@ -220,10 +225,10 @@ func (p *Pipeline) findEarlier(a *attempt) error {
 	return err
 }
 
-// spend takes n calls from a limiter, or says how long until it could.
+// spend takes n calls, at most its burst, from a limiter, or says how long until it could.
 func spend(limiter *rate.Limiter, n int) time.Duration {
 	now := time.Now()
-	reservation := limiter.ReserveN(now, min(n, limiter.Burst()))
+	reservation := limiter.ReserveN(now, n)
 	wait := reservation.DelayFrom(now)
 	if wait > 0 {
 		reservation.CancelAt(now)

@@ -35,7 +35,10 @@ func (p *Pipeline) ReadResult() tool.Tool {
 			return "", false, nil
 		}
 		// Even an admin's model reads only what it called for itself.
-		if err != nil || call.Result == nil || !mayRead(&auth.Principal{Caller: tool.CallFrom(ctx).Caller, Role: auth.Agent}, call) {
+		if err != nil || !mayRead(&auth.Principal{Caller: tool.CallFrom(ctx).Caller, Role: auth.Agent}, call) {
+			return "", false, err
+		}
+		if call, err = p.Ledger.Whole(ctx, call); err != nil || call.Result == nil {
 			return "", false, err
 		}
 		result, err := ledger.Result(call)

@@ -48,12 +48,12 @@ func (p *Pipeline) enqueueCall(ctx context.Context, a *attempt) (answer Answer, 
 		}
 	}
 	if a.earlier != nil {
-		return p.replay(a, a.earlier, identified)
+		return p.replay(ctx, a, a.earlier, identified)
 	}
 	if a.needsApproval {
 		p.notifyApprovers(ctx, a)
 	}
-	answer = p.answer(&a.record, &a.details, tool.Result{Outcome: a.record.Outcome})
+	answer = p.answer(a.request, &a.record, &a.details, tool.Result{Outcome: a.record.Outcome})
 	answer.Identified = identified
 	return answer, nil
 }
@@ -62,6 +62,10 @@ func (p *Pipeline) enqueueCall(ctx context.Context, a *attempt) (answer Answer, 
 func (p *Pipeline) store(ctx context.Context, a *attempt) (err error) {
 	if a.record.Outcome = tool.Queued; a.record.ApprovalTTL > 0 {
 		a.record.Outcome = tool.PendingApproval
+	}
+	if a.masked {
+		p.sealing.RLock()
+		defer p.sealing.RUnlock()
 	}
 	if a.record.Job, err = p.encodeJob(ctx, a); err != nil {
 		return err
@@ -108,7 +112,7 @@ func (p *Pipeline) awaitQueued(ctx context.Context, request *Request, attempts [
 			if err != nil {
 				return err
 			}
-			stored, err := p.answerOf(call)
+			stored, err := p.answerOf(ctx, request, call)
 			if err != nil {
 				return err
 			}

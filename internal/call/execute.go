@@ -13,6 +13,7 @@ import (
 
 	"github.com/tool-gateway/gateway/internal/auth"
 	"github.com/tool-gateway/gateway/internal/ledger"
+	"github.com/tool-gateway/gateway/internal/shape"
 	"github.com/tool-gateway/gateway/internal/template"
 	"github.com/tool-gateway/gateway/tool"
 )
@@ -45,8 +46,10 @@ func (p *Pipeline) execute(ctx context.Context, a *attempt) (result tool.Result)
 	result = a.ready.Tool.Invoke(ctx, tool.Use{ID: a.record.ToolUseID, Name: a.record.Tool, Input: a.input})
 	result.Outcome = cmp.Or(result.Outcome, tool.Success)
 	switch {
+	case !result.Failed() && a.ready.Output != (shape.Rules{}):
+		value, _ := shape.JSON(result)
+		p.Memory.Parse(value, func() { result = a.ready.Output.Apply(ctx, result) })
 	case !result.Failed():
-		return a.ready.Output.Apply(ctx, result)
 	case !result.Outcome.Final() || !slices.Contains(tool.Outcomes(), result.Outcome):
 		result.Outcome = tool.ToolError
 	case ctx.Err() != nil && !result.Outcome.Refused():

@@ -1,10 +1,12 @@
 package call
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	jsonv1 "encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -53,11 +55,6 @@ func (a *attempt) event(when string) event {
 		When: when, Tool: a.record.Tool, CallID: a.record.ID, ToolUseID: a.record.ToolUseID, Caller: a.record.Caller,
 		Conversation: a.record.Conversation, Context: a.details.Context, Input: a.input,
 	}
-}
-
-func (e event) encode() []byte {
-	encoded, _ := json.Marshal(e, ledger.Verbatim) // a failure leaves an input that the tool's schema refuses
-	return encoded
 }
 
 // askBefore lets each hook refuse the call, replace its input or ask for approval.
@@ -158,15 +155,37 @@ func (p *Pipeline) consult(ctx context.Context, parent *attempt, hook spec.Hook,
 // admitChild admits a call that the gateway makes on another's behalf, whatever its caller may use.
 // The two share their secrets, so that what either used is scrubbed from both.
 func (p *Pipeline) admitChild(parent *attempt, name string, e event) *attempt {
-	input := e.encode()
+	input, err := json.Marshal(e, ledger.Verbatim)
 	a := p.newAttempt(parent.snapshot, parent.request, tool.Use{ID: parent.record.ToolUseID, Name: name, Input: input})
-	a.child, a.secrets, a.record.Parent = true, parent.secrets, parent.record.ID
-	a.use(parent.snapshot.Tools[name], input)
+	a.parent, a.secrets, a.record.Parent = parent, parent.secrets, parent.record.ID
+	a.memory = parent.memory
+	p.Memory.Parse(input, func() { a.use(parent.snapshot.Tools[name], input) })
 	if parent.masked {
 		e.Input = parent.shownInput()
-		a.record.Input, a.details.EffectiveInput = e.encode(), nil
+		a.details.EffectiveInput = nil
+		a.record.Input, _ = json.Marshal(e, ledger.Verbatim) // it fails only if the whole event did
+	}
+	if err != nil {
+		// Given nothing to look at, a hook might allow what it would have stopped.
+		a.record.Input = nil
+		a.refuse(tool.InvalidInput, "The event could not be written as JSON.")
 	}
 	return a
+}
+
+// maskVerdict returns a hook's result as its record may show it: an input in it is masked like the call's own.
+func (a *attempt) maskVerdict(result tool.Result) tool.Result {
+	value, at := shape.JSON(result)
+	members, err := rawjson.ParseObject(value)
+	if err != nil || !present(members.Get("input")) {
+		return result
+	}
+	if masked := a.mask(members.Get("input")); !bytes.Equal(masked, members.Get("input")) {
+		members.Set("input", masked)
+		result.Content = slices.Clone(result.Content)
+		result.Content[at] = tool.Content{JSON: members.JSON()}
+	}
+	return result
 }
 
 // shownInput is what the tool will get, as the record shows it.

@@ -45,6 +45,8 @@ func (p *Pipeline) encodeJob(ctx context.Context, a *attempt) ([]byte, error) {
 
 // ResealJobs encrypts the masked inputs of waiting calls again, with the first secret key.
 func (p *Pipeline) ResealJobs(ctx context.Context) error {
+	p.sealing.Lock()
+	defer p.sealing.Unlock()
 	return p.Ledger.Store.RewriteJobs(ctx, sealedJob, func(id uuid.UUID, stored []byte) ([]byte, error) {
 		sealed, err := p.Keyring.Reseal(id.String(), stored[1:])
 		return append([]byte{sealedJob}, sealed...), err
@@ -68,6 +70,9 @@ func (p *Pipeline) resume(ctx context.Context, id uuid.UUID) (*attempt, propagat
 		return nil, nil, err
 	}
 	record, err := p.Ledger.Get(id)
+	if err == nil {
+		record, err = p.Ledger.Whole(ctx, record) // counted with the job
+	}
 	if err != nil {
 		return nil, nil, err
 	}

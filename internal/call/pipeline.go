@@ -59,6 +59,8 @@ type Pipeline struct {
 	active        sync.WaitGroup
 
 	queue queue
+	// sealing keeps a rotation from missing a job that has the old key and is not stored yet.
+	sealing sync.RWMutex
 }
 
 // Request is what a door knows about a call or turn, apart from what the model wrote.
@@ -72,6 +74,8 @@ type Request struct {
 	// Async answers after Wait at the latest, even if calls are unfinished.
 	Async bool
 	Wait  time.Duration
+	// Answers, if set, counts the answers' memory. The door releases it once they are sent.
+	Answers *budget.Account
 	// OnAnswer, if set, is told of each finished call by its position. It is called concurrently.
 	OnAnswer func(position int, answer Answer)
 	// OnQueued, if set, is called once the calls are stored, if they have to wait.

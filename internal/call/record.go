@@ -3,6 +3,7 @@ package call
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"fmt"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
+	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/dialect"
 	"github.com/tool-gateway/gateway/internal/ledger"
 	"github.com/tool-gateway/gateway/internal/store"
@@ -91,7 +93,11 @@ type Approval struct {
 	Note      string    `json:"note,omitzero"`
 }
 
-func newRecord(call *store.Call) (*Record, error) {
+func (p *Pipeline) newRecord(ctx context.Context, call *store.Call) (*Record, error) {
+	call, err := p.Ledger.Whole(ctx, call)
+	if err != nil {
+		return nil, err
+	}
 	details, err := decodeDetails(call)
 	if err != nil {
 		return nil, err
@@ -141,13 +147,23 @@ func showable(input []byte) bool {
 	return false
 }
 
-func (p *Pipeline) answer(call *store.Call, details *Details, result tool.Result) Answer {
+// answer previews a result, and counts what is left of it against the request.
+func (p *Pipeline) answer(request *Request, call *store.Call, details *Details, result tool.Result) Answer {
 	shown := dialect.Preview(result, cmp.Or(details.PreviewBytes, p.PreviewBytes), call.ID.String())
+	if request.Answers != nil {
+		request.Answers.Keep(dialect.ResultSize(shown))
+	}
 	return Answer{CallID: call.ID, Answer: dialect.Answer{ID: call.ToolUseID, Name: cmp.Or(details.Via, call.Tool), Result: shown}}
 }
 
 // answerOf gives the answer that a stored call gave, or would give now.
-func (p *Pipeline) answerOf(call *store.Call) (Answer, error) {
+func (p *Pipeline) answerOf(ctx context.Context, request *Request, stored *store.Call) (Answer, error) {
+	memory := &budget.Account{Memory: p.Memory}
+	defer memory.Release()
+	call, err := p.Ledger.Whole(budget.WithAccount(ctx, memory), stored)
+	if err != nil {
+		return Answer{}, failed(stored.ID, err)
+	}
 	if call.Purged {
 		return Answer{}, failed(call.ID, ledger.ErrPurged)
 	}
@@ -156,5 +172,5 @@ func (p *Pipeline) answerOf(call *store.Call) (Answer, error) {
 		return Answer{}, err
 	}
 	result, err := ledger.Result(call)
-	return p.answer(call, &details, result), err
+	return p.answer(request, call, &details, result), err
 }

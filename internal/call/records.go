@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/tool-gateway/gateway/internal/auth"
+	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/ledger"
 	"github.com/tool-gateway/gateway/internal/store"
 )
@@ -41,17 +42,17 @@ func (p *Pipeline) Record(ctx context.Context, principal *auth.Principal, id uui
 	if err != nil {
 		return nil, err
 	}
-	return newRecord(call)
+	return p.newRecord(ctx, call)
 }
 
 // Answers returns the answers of stored calls, after waiting up to patience for them to finish.
-func (p *Pipeline) Answers(ctx context.Context, principal *auth.Principal, ids []uuid.UUID, patience time.Duration) ([]Answer, error) {
+func (p *Pipeline) Answers(ctx context.Context, request *Request, ids []uuid.UUID, patience time.Duration) ([]Answer, error) {
 	deadline := time.Now().Add(patience)
 	answers := make([]Answer, len(ids))
 	for i, id := range ids {
-		call, err := p.read(ctx, principal, id, time.Until(deadline))
+		call, err := p.read(ctx, request.Principal, id, time.Until(deadline))
 		if err == nil {
-			answers[i], err = p.answerOf(call)
+			answers[i], err = p.answerOf(ctx, request, call)
 		}
 		if err != nil {
 			return nil, err
@@ -74,22 +75,24 @@ func (p *Pipeline) Records(ctx context.Context, principal *auth.Principal, filte
 		}
 		filter.Caller, filter.TopLevel = principal.Caller, true
 	}
-	size := 0
-	var unreadable error
-	err = p.Ledger.Store.EachCall(ctx, filter, limit+1, func(call *store.Call) bool {
-		if len(page.Calls) == limit || size > maxPageBytes {
-			page.Next = page.Calls[len(page.Calls)-1].ID
-			return false
-		}
-		var record *Record
-		record, unreadable = newRecord(call)
-		page.Calls, size = append(page.Calls, record), size+call.Size()
-		return unreadable == nil
-	})
+	calls, err := p.Ledger.Store.Calls(ctx, filter, limit+1)
 	if err != nil {
 		return page, fmt.Errorf("%w: %w", ledger.ErrDatabase, err)
 	}
-	return page, unreadable
+	size := 0
+	for i, call := range calls {
+		if i == limit || size > maxPageBytes {
+			page.Next = calls[i-1].ID
+			break
+		}
+		size += call.Size() + call.Omitted
+		record, err := p.newRecord(ctx, call)
+		if err != nil {
+			return page, err
+		}
+		page.Calls = append(page.Calls, record)
+	}
+	return page, nil
 }
 
 // Decide approves or denies a call that awaits approval. The model reads the reason of a denial.
@@ -114,6 +117,10 @@ func (p *Pipeline) change(ctx context.Context, principal *auth.Principal, id uui
 	if err != nil {
 		return nil, err
 	}
+	// The memory for the answer is found first: a refusal must mean that nothing changed.
+	if err := budget.Grow(ctx, call.Omitted); err != nil {
+		return nil, err
+	}
 	changed, err := change(call)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, fmt.Errorf("%w: it %s", ErrWrongState, otherwise)
@@ -123,5 +130,5 @@ func (p *Pipeline) change(ctx context.Context, principal *auth.Principal, id uui
 	}
 	// Either this call or those after it in its turn may now be ready.
 	p.queue.nudge()
-	return newRecord(changed)
+	return p.newRecord(p.life, changed)
 }

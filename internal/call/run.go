@@ -40,7 +40,7 @@ func (p *Pipeline) run(ctx context.Context, a *attempt) (answer Answer, err erro
 				continue
 			}
 		}
-		return p.replay(a, earlier, identified)
+		return p.replay(ctx, a, earlier, identified)
 	}
 }
 
@@ -67,9 +67,9 @@ func (p *Pipeline) await(ctx context.Context, id uuid.UUID) (*store.Call, error)
 	return call, failed(id, err)
 }
 
-func (p *Pipeline) replay(a *attempt, earlier *store.Call, identified bool) (Answer, error) {
+func (p *Pipeline) replay(ctx context.Context, a *attempt, earlier *store.Call, identified bool) (Answer, error) {
 	p.Metrics.Replays.WithLabelValues(earlier.Tool).Inc()
-	answer, err := p.answerOf(earlier)
+	answer, err := p.answerOf(ctx, a.request, earlier)
 	answer.Identified, answer.Replayed, a.earlier = identified, true, nil
 	return answer, err
 }
@@ -113,9 +113,14 @@ func neverStarted(ctx context.Context) tool.Result {
 
 // perform executes a call that holds its slots, and records the result.
 func (p *Pipeline) perform(ctx context.Context, a *attempt, claimed bool) (Answer, error) {
-	memory := &budget.Account{Memory: p.Memory}
-	defer memory.Release()
-	result := p.execute(budget.WithAccount(ctx, memory), a)
+	if a.memory == nil {
+		a.memory = &budget.Account{Memory: p.Memory}
+		defer func() {
+			a.memory.Release()
+			a.memory = nil
+		}()
+	}
+	result := p.execute(budget.WithAccount(ctx, a.memory), a)
 	a.ready.Slots.Release()
 	harmless := result.Outcome.Refused() || result.Outcome == tool.Canceled && a.readOnly()
 	if !harmless {
@@ -132,8 +137,8 @@ func (p *Pipeline) conclude(a *attempt, result tool.Result, harmless, claimed bo
 			return Answer{}, err
 		}
 	}
-	if a.child {
-		a.result = result
+	if a.parent != nil {
+		a.result, result = result, a.parent.maskVerdict(result)
 	}
 	result = a.secrets.Scrubber().Result(result)
 	if err := ledger.SetResult(&a.record, result); err != nil {
@@ -157,7 +162,7 @@ func (p *Pipeline) conclude(a *attempt, result tool.Result, harmless, claimed bo
 		return Answer{}, err
 	}
 	p.count(a)
-	return p.answer(&a.record, &a.details, result), err
+	return p.answer(a.request, &a.record, &a.details, result), err
 }
 
 // create stores a new record, or sets a.earlier.

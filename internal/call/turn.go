@@ -24,6 +24,7 @@ func (p *Pipeline) Invoke(ctx context.Context, request *Request, use tool.Use) (
 }
 
 // Turn runs the calls of one model turn, and answers each. The turn is admitted or refused as a whole.
+// If the calls have to wait, their inputs are dropped once they are stored.
 func (p *Pipeline) Turn(ctx context.Context, request *Request, calls []dialect.Call) ([]Answer, error) {
 	if len(calls) == 0 {
 		return nil, nil
@@ -45,7 +46,7 @@ func (p *Pipeline) Turn(ctx context.Context, request *Request, calls []dialect.C
 
 	attempts := make([]*attempt, len(calls))
 	for i, call := range calls {
-		attempts[i] = p.admit(snapshot, request, i, call)
+		p.Memory.Parse(call.Input, func() { attempts[i] = p.admit(snapshot, request, i, call) })
 	}
 	answers, queued, err := p.start(ctx, request, attempts)
 	for i := range answers {
@@ -56,18 +57,24 @@ func (p *Pipeline) Turn(ctx context.Context, request *Request, calls []dialect.C
 	}
 	// Stored calls take up no room here, and a drain need not wait for them.
 	leave()
+	for i, a := range attempts {
+		calls[i].Input, attempts[i] = nil, &attempt{position: a.position, record: store.Call{ToolUseID: a.record.ToolUseID, JoinKey: a.record.JoinKey}}
+	}
 	return answers, p.awaitQueued(ctx, request, attempts, answers)
 }
 
 func (p *Pipeline) enterTurn(snapshot *registry.Snapshot, request *Request, calls []dialect.Call) (leave func(), err error) {
 	if limiter := request.Principal.Limiter; limiter != nil {
+		if len(calls) > limiter.Burst() {
+			return nil, fmt.Errorf("%w: %d, and this key's rateLimit allows %d at once", ErrTooManyCalls, len(calls), limiter.Burst())
+		}
 		if wait := spend(limiter, len(calls)); wait > 0 {
 			return nil, &RateError{wait}
 		}
 	}
 	tools := make([]string, len(calls))
 	for i, call := range calls {
-		if tools[i] = call.Name; snapshot.Tools[call.Name] == nil {
+		if tools[i] = call.Name; find(snapshot, request.View, call.Name) == nil {
 			tools[i] = telemetry.UnknownTool
 		}
 	}

@@ -48,6 +48,7 @@ type serveCommand struct {
 	MaxPreview       size  `env:"GATEWAY_MAX_PREVIEW" default:"100KiB" group:"Limits" help:"The most text shown to a model. The record keeps all of it."`
 	MaxInFlight      count `env:"GATEWAY_MAX_IN_FLIGHT" default:"4096" group:"Limits" help:"The most calls in flight."`
 	MaxInFlightBytes size  `env:"GATEWAY_MAX_IN_FLIGHT_BYTES" default:"512MiB" group:"Limits" help:"The most memory for requests and results in flight."`
+	MaxConnections   count `env:"GATEWAY_MAX_CONNECTIONS" default:"10000" group:"Limits" help:"The most open connections from clients. The rest wait to be accepted."`
 	MaxCommands      count `env:"GATEWAY_MAX_COMMANDS" default:"64" group:"Limits" help:"The most commands running at once. The rest wait."`
 	MaxWorkspace     size  `env:"GATEWAY_MAX_WORKSPACE" default:"256MiB" group:"Limits" help:"The quota of one conversation's files."`
 	MaxFiles         count `env:"GATEWAY_MAX_FILES" default:"1000" group:"Limits" help:"The most files in one conversation."`

@@ -170,6 +170,7 @@ func (g *gateway) openPipeline(ctx context.Context) error {
 		MaxInFlight: int(c.MaxInFlight), MaxTurnCalls: int(c.MaxTurnCalls), PreviewBytes: int(c.MaxPreview),
 		ApprovalTTL: c.ApprovalTimeout, ApprovalNotifier: c.ApprovalNotifier,
 	})
+	g.metrics.WatchMemory(g.pipeline.Memory.Used)
 	return nil
 }
 
@@ -231,7 +232,7 @@ func (g *gateway) openAPI(ctx context.Context) (err error) {
 		}),
 		Keyring: g.pipeline.Keyring, Memory: g.pipeline.Memory, Metrics: g.metrics, Log: g.log,
 		PublicURL:    c.PublicURL,
-		MaxBodyBytes: int64(c.MaxBody), MaxUploadBytes: int64(c.MaxUpload), MaxDepth: int(c.MaxDepth),
+		MaxBodyBytes: int64(c.MaxBody), MaxUploadBytes: int64(c.MaxUpload), MaxDepth: int(c.MaxDepth), MaxConnections: int(c.MaxConnections),
 	})
 	return nil
 }

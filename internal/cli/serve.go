@@ -39,6 +39,7 @@ func (c *serveCommand) Run(p *program) error {
 	server := &http.Server{
 		Handler:           g.api,
 		BaseContext:       func(net.Listener) context.Context { return g.pipeline.Life() },
+		ConnState:         g.api.ConnState,
 		ReadHeaderTimeout: readHeaderTimeout,
 		ReadTimeout:       readTimeout,
 		IdleTimeout:       idleTimeout,

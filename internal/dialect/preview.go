@@ -66,6 +66,17 @@ func Preview(r tool.Result, limit int, callID string) tool.Result {
 	return preview
 }
 
+// ResultSize is about how many bytes a result holds.
+func ResultSize(r tool.Result) int {
+	size := textLength(r)
+	for _, block := range r.Content {
+		if media := blockMedia(block); media != nil {
+			size += len(media.Source.Bytes)
+		}
+	}
+	return size
+}
+
 // textLength is len(ResultText(r)), without copying JSON.
 func textLength(r tool.Result) int {
 	total := -1

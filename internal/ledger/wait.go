@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"sync"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/store"
 )
 
@@ -16,6 +18,8 @@ const (
 	watchEvery = 50 * time.Millisecond
 	// recheckEvery has a waiter read its call even without a signal, and so notice an outage.
 	recheckEvery = 10 * time.Second
+	// memoryPatience bounds the wait for room to read a large call.
+	memoryPatience = 30 * time.Second
 )
 
 // watchers lets any number of waiting requests share one poll.
@@ -36,6 +40,29 @@ func (l *Ledger) Get(id uuid.UUID) (call *store.Call, err error) {
 		return err
 	})
 	return call, err
+}
+
+// Whole returns a call with its large values, once the account in ctx has room for them.
+func (l *Ledger) Whole(ctx context.Context, call *store.Call) (whole *store.Call, err error) {
+	if call.Omitted == 0 {
+		return call, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, memoryPatience)
+	defer cancel()
+	if err := budget.Grow(ctx, call.Omitted); err != nil {
+		return nil, err
+	}
+	err = l.read(func(ctx context.Context) (err error) {
+		whole, err = l.Store.WholeCall(ctx, call.ID)
+		return err
+	})
+	if errors.Is(err, store.ErrNotFound) {
+		// Retention has removed it since it was first read.
+		purged := *call
+		purged.Purged, purged.Omitted = true, 0
+		return &purged, nil
+	}
+	return whole, err
 }
 
 // Wait returns a call once it has finished on any replica, or as it stands when ctx ends.

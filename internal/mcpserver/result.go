@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/call"
 	"github.com/tool-gateway/gateway/internal/dialect"
 	"github.com/tool-gateway/gateway/internal/rawjson"
@@ -113,7 +114,7 @@ func (s *Server) keepOutputPromise(
 	value, _ := shape.JSON(answer.Result)
 	if value == nil {
 		// The text is a preview, and the record has the whole value.
-		record, err := s.Pipeline.Record(ctx, x.request.Principal, answer.CallID, 0)
+		record, err := s.Pipeline.Record(budget.WithAccount(ctx, x.request.Answers), x.request.Principal, answer.CallID, 0)
 		if err != nil {
 			return err
 		}

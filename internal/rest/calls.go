@@ -31,7 +31,7 @@ func (s *Server) listCalls(x *exchange) error {
 	if q.err != nil {
 		return q.err
 	}
-	page, err := s.Pipeline.Records(x.ctx(), x.principal, filter, limit)
+	page, err := s.Pipeline.Records(x.reading(), x.principal, filter, limit)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (s *Server) getCall(x *exchange) error {
 	if q.err != nil {
 		return q.err
 	}
-	return x.sendRecord(s.Pipeline.Record(x.ctx(), x.principal, x.callID(), wait))
+	return x.sendRecord(s.Pipeline.Record(x.reading(), x.principal, x.callID(), wait))
 }
 
 func (s *Server) decide(approve bool) handler {
@@ -77,10 +77,10 @@ func (s *Server) decide(approve bool) handler {
 				return badRequest("%v", err)
 			}
 		}
-		return x.sendRecord(s.Pipeline.Decide(x.ctx(), x.principal, x.callID(), approve, decision.Reason))
+		return x.sendRecord(s.Pipeline.Decide(x.reading(), x.principal, x.callID(), approve, decision.Reason))
 	}
 }
 
 func (s *Server) cancelCall(x *exchange) error {
-	return x.sendRecord(s.Pipeline.Cancel(x.ctx(), x.principal, x.callID()))
+	return x.sendRecord(s.Pipeline.Cancel(x.reading(), x.principal, x.callID()))
 }

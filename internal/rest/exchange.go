@@ -9,7 +9,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strconv"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -24,7 +23,9 @@ const (
 	jsonType = "application/json"
 	// A write of up to bufferedWrite bytes lands in the socket's buffer. A longer one waits for the client.
 	bufferedWrite = 16 << 10
-	writeTimeout  = 30 * time.Second
+	// A client has writeTimeout to take each writeChunk of an answer.
+	writeChunk    = 1 << 20
+	writeTimeout  = 10 * time.Second
 	lingerTimeout = 5 * time.Second
 )
 
@@ -35,9 +36,10 @@ type exchange struct {
 	http.ResponseWriter
 	request   *http.Request
 	principal *auth.Principal
-	memory    budget.Account
-	status    int
-	draining  *atomic.Bool
+	// memory counts the request's body, and answers what is sent back.
+	memory, answers budget.Account
+	status          int
+	server          *Server
 }
 
 // serve authenticates a request unless roles is nil, runs its handler and counts it.
@@ -47,11 +49,13 @@ func (s *Server) serve(route string, handle handler, roles []auth.Role) http.Han
 		if s.Pipeline.Tracer != nil {
 			r = r.WithContext(propagation.TraceContext{}.Extract(r.Context(), propagation.HeaderCarrier(r.Header)))
 		}
-		x := &exchange{ResponseWriter: w, request: r, memory: budget.Account{Memory: s.Memory}, draining: &s.draining}
+		x := &exchange{ResponseWriter: w, request: r, server: s}
+		x.memory.Memory, x.answers.Memory = s.Memory, s.Memory
 		if err := s.dispatch(x, handle, roles); err != nil && x.status == 0 {
 			s.sendProblem(x, err)
 		}
 		x.memory.Release()
+		x.answers.Release()
 		if x.status >= http.StatusBadRequest {
 			x.linger()
 		}
@@ -92,11 +96,14 @@ func (x *exchange) linger() {
 
 func (x *exchange) ctx() context.Context { return x.request.Context() }
 
+// reading is the context in which to load stored values. Without room for them the request is refused.
+func (x *exchange) reading() context.Context { return budget.Refusing(x.ctx(), &x.answers) }
+
 // Unwrap lets http.ResponseController reach the connection.
 func (x *exchange) Unwrap() http.ResponseWriter { return x.ResponseWriter }
 
 func (x *exchange) WriteHeader(status int) {
-	if x.draining.Load() {
+	if x.server.draining.Load() || x.server.crowded() {
 		x.Header().Set("Connection", "close")
 	}
 	x.status = status
@@ -108,12 +115,19 @@ func (x *exchange) Write(data []byte) (int, error) {
 	if x.status == 0 {
 		x.WriteHeader(http.StatusOK)
 	}
-	if len(data) > bufferedWrite {
-		control := http.NewResponseController(x.ResponseWriter)
-		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
-		defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
+	if len(data) <= bufferedWrite {
+		return x.ResponseWriter.Write(data)
 	}
-	return x.ResponseWriter.Write(data)
+	control, written := http.NewResponseController(x.ResponseWriter), 0
+	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
+	for chunk := range slices.Chunk(data, writeChunk) {
+		_ = control.SetWriteDeadline(time.Now().Add(writeTimeout))
+		n, err := x.ResponseWriter.Write(chunk)
+		if written += n; err != nil {
+			return written, err
+		}
+	}
+	return written, nil
 }
 
 // Flush sends what has been written so far.

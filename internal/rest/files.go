@@ -39,6 +39,13 @@ func (s *Server) getFile(x *exchange) error {
 	if err != nil {
 		return err
 	}
+	file, err := space.Stat(x.ctx(), x.param("*"))
+	if err == nil {
+		err = x.answers.Take(int(file.Size))
+	}
+	if err != nil {
+		return err
+	}
 	file, data, err := space.Get(x.ctx(), x.param("*"))
 	if err != nil {
 		return err

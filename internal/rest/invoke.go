@@ -18,6 +18,7 @@ func callRequest(x *exchange) (*call.Request, error) {
 	if err != nil {
 		return nil, err
 	}
+	request.Answers = &x.answers
 	// RFC 7240 has a server ignore the preferences that it does not understand.
 	for _, header := range x.request.Header["Prefer"] {
 		for _, preference := range strings.FieldsFunc(strings.ToLower(header), func(r rune) bool { return r == ',' || r == ';' }) {
@@ -30,6 +31,14 @@ func callRequest(x *exchange) (*call.Request, error) {
 		}
 	}
 	return request, nil
+}
+
+// releaseWhenQueued keeps a request that waits for approval, perhaps all day, from holding its body's share.
+// An asynchronous one keeps it for its answer, which repeats the input.
+func (x *exchange) releaseWhenQueued(request *call.Request) {
+	if !request.Async {
+		request.OnQueued = func([]call.Answer) { x.memory.Release() }
+	}
 }
 
 func (s *Server) invoke(x *exchange) error {
@@ -45,6 +54,8 @@ func (s *Server) invoke(x *exchange) error {
 	if err != nil {
 		return badRequest("%v", err)
 	}
+	id := use.ID // a later look at use would keep the body in memory
+	x.releaseWhenQueued(request)
 	answer, err := s.Pipeline.Invoke(x.ctx(), request, use)
 	if err != nil {
 		return err
@@ -52,7 +63,7 @@ func (s *Server) invoke(x *exchange) error {
 	header := x.Header()
 	answer.SetHeaders(header)
 	if answer.Result.Outcome.Final() {
-		return x.send(http.StatusOK, jsonType, dialect.EncodeToolResult(use.ID, answer.Result))
+		return x.send(http.StatusOK, jsonType, dialect.EncodeToolResult(id, answer.Result))
 	}
 	record, err := s.Pipeline.Record(x.ctx(), x.principal, answer.CallID, 0)
 	if err != nil {
@@ -68,7 +79,7 @@ func (s *Server) mcp(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	request.Toolset = x.param("toolset")
+	request.Toolset, request.Answers = x.param("toolset"), &x.answers
 	if _, err := s.offering(x, request.View); err != nil {
 		return err
 	}

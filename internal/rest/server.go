@@ -40,7 +40,7 @@ type Config struct {
 	PublicURL string
 
 	MaxBodyBytes, MaxUploadBytes int64
-	MaxDepth                     int
+	MaxDepth, MaxConnections     int
 }
 
 // Server serves the API.
@@ -48,11 +48,13 @@ type Server struct {
 	Config
 	router   *chi.Mux
 	draining atomic.Bool
+	// connections holds a token for each open one.
+	connections chan struct{}
 }
 
 // New returns a server with every route of api/openapi.yaml.
 func New(config Config) *Server {
-	s := &Server{Config: config, router: chi.NewRouter()}
+	s := &Server{Config: config, router: chi.NewRouter(), connections: make(chan struct{}, config.MaxConnections)}
 	s.router.Use(middleware.GetHead)
 	s.router.NotFound(s.serve("(unknown)", s.noRoute, nil))
 	s.router.MethodNotAllowed(s.serve("(unknown)", s.noMethod, nil))

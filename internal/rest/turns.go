@@ -66,6 +66,9 @@ func (s *Server) postTurn(x *exchange) error {
 		return badRequest("%v", err)
 	}
 	calls, unhandled := setAside(calls, q.Values["skip"])
+	if len(unhandled) == 0 { // these are slices of the body
+		x.releaseWhenQueued(request)
+	}
 	if strings.Contains(x.request.Header.Get("Accept"), ndjsonType) {
 		return s.streamTurn(x, request, format, calls, unhandled)
 	}
@@ -114,7 +117,9 @@ func (s *Server) getTurn(x *exchange) error {
 	if len(ids) == 0 || len(ids) > s.Pipeline.MaxTurnCalls {
 		return badRequest("name from 1 to %d calls with the query parameter call", s.Pipeline.MaxTurnCalls)
 	}
-	answers, err := s.Pipeline.Answers(x.ctx(), x.principal, ids, wait)
+	request := &call.Request{Answers: &x.answers}
+	request.Principal = x.principal
+	answers, err := s.Pipeline.Answers(x.ctx(), request, ids, wait)
 	if err != nil {
 		return err
 	}

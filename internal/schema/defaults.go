@@ -1,6 +1,9 @@
 package schema
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // maxDefaultTrials bounds the evaluations spent on finding which defaults clash with an input.
 const maxDefaultTrials = 32
@@ -43,6 +46,7 @@ type filler struct {
 	allowed func(*edge) bool // nil allows all
 	used    []*edge          // the properties whose defaults it added
 	needed  []*edge          // those of them that are required
+	opened  int
 }
 
 // fill returns v with its defaults, and the properties they came from.
@@ -57,6 +61,11 @@ func (p *program) fill(v value, allowed func(*edge) bool) (value, filler) {
 func (f *filler) value(nodes []*node, v value) (value, bool) {
 	// Which branches apply may depend on the unconditional defaults.
 	nodes = expand(nodes, always)
+	members, _ := v.native.(map[string]any)
+	items, _ := v.native.([]any)
+	if f.opened += len(members) + len(items); f.opened > maxOpenedValues {
+		panic(abandoned(fmt.Sprintf("has more than %d values among which to fill in defaults: send a smaller part", maxOpenedValues)))
+	}
 	v.open()
 	given := len(v.kids)
 	v = f.addMissing(nodes, v)

@@ -17,6 +17,8 @@ import (
 const (
 	defaultMaxDepth = 64
 	maxSchemaDepth  = 256
+	// Repairing, explaining or filling in a value takes hundreds of bytes, however short its text.
+	maxOpenedValues = 500_000
 )
 
 // Limits bounds the values that a schema accepts.
@@ -90,6 +92,9 @@ func (s *Schema) Validate(data []byte) error {
 func (s *Schema) validate(v *value) error {
 	return s.run(v, func(p *program) error {
 		if r := p.root.evaluate(v.native); !r.Valid {
+			if err := tooLargeToExplain(v); err != nil {
+				return err
+			}
 			return p.explain(r, v)
 		}
 		return nil
@@ -143,6 +148,9 @@ func (p *program) prepare(v value, maxDepth int) (value, error) {
 	if r.Valid {
 		return filled, nil
 	}
+	if err := tooLargeToExplain(&v); err != nil {
+		return value{}, err
+	}
 	if len(defaults.used) > 0 {
 		r = p.evaluateAfresh(&v)
 	}
@@ -151,6 +159,14 @@ func (p *program) prepare(v value, maxDepth int) (value, error) {
 		return v, nil
 	}
 	return value{}, p.explain(r, &v)
+}
+
+func tooLargeToExplain(v *value) error {
+	if size(v.native) <= maxOpenedValues {
+		return nil
+	}
+	return invalid(Problem{Message: fmt.Sprintf(
+		"does not match the schema, and has more than %d values, too many to repair or to say where: try a smaller part", maxOpenedValues)})
 }
 
 // run lends work a program with a budget that suits v.

@@ -106,6 +106,12 @@ func (m *Metrics) RequestServed(route, method string, status int, took time.Dura
 	m.requestDuration.WithLabelValues(route).Observe(took.Seconds())
 }
 
+// WatchMemory reports the bytes that count towards --max-in-flight-bytes.
+func (m *Metrics) WatchMemory(used func() int64) {
+	options := prometheus.GaugeOpts{Name: "gateway_in_flight_bytes", Help: "Memory counted for requests, results and answers in flight."}
+	m.registry.MustRegister(prometheus.NewGaugeFunc(options, func() float64 { return float64(used()) }))
+}
+
 // WatchPools reports on database connection pools at each scrape.
 func (m *Metrics) WatchPools(stats func() map[string]*pgxpool.Stat) {
 	connections := prometheus.NewDesc("gateway_db_pool_connections", "Database connections.", []string{"pool", "state"}, nil)

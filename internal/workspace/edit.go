@@ -25,7 +25,7 @@ type editInput struct {
 }
 
 func editFile(ctx context.Context, w *Workspace, in editInput) (tool.Result, error) {
-	file, err := w.stat(ctx, in.Path)
+	file, err := w.Stat(ctx, in.Path)
 	if err != nil {
 		return tool.Result{}, err
 	}

@@ -22,7 +22,7 @@ type readInput struct {
 }
 
 func readFile(ctx context.Context, w *Workspace, in readInput) (result tool.Result, err error) {
-	file, err := w.stat(ctx, in.Path)
+	file, err := w.Stat(ctx, in.Path)
 	if err != nil {
 		return result, err
 	}

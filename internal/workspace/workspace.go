@@ -62,7 +62,8 @@ func (w *Workspace) Read(ctx context.Context, path string) ([]byte, error) {
 	return data, err
 }
 
-func (w *Workspace) stat(ctx context.Context, path string) (File, error) {
+// Stat describes a file without reading it.
+func (w *Workspace) Stat(ctx context.Context, path string) (File, error) {
 	path, err := w.locate(path)
 	if err != nil {
 		return File{}, err

@@ -127,7 +127,7 @@ func (c *command) Invoke(ctx context.Context, use tool.Use) tool.Result {
 	}
 	defer child.Close()
 	defer context.AfterFunc(ctx, child.Kill)()
-	return c.result(ctx, collect(child, stdin, c.MaxResultBytes))
+	return c.result(ctx, collect(ctx, child, stdin, c.MaxResultBytes))
 }
 
 // fill puts one call's values into the templates.

@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"net/http"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"sync/atomic"
 	"unicode/utf8"
 
+	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/exec"
 	"github.com/tool-gateway/gateway/internal/process"
 	"github.com/tool-gateway/gateway/tool"
@@ -26,7 +28,7 @@ type run struct {
 }
 
 // collect feeds the child and reads its output until its whole tree has ended.
-func collect(child *process.Process, stdin []byte, limit int64) *run {
+func collect(ctx context.Context, child *process.Process, stdin []byte, limit int64) *run {
 	r := &run{}
 	r.room.Store(limit)
 	if child.Stdin != nil {
@@ -36,10 +38,15 @@ func collect(child *process.Process, stdin []byte, limit int64) *run {
 		}()
 	}
 	var readers sync.WaitGroup
-	readers.Go(func() { _, _ = r.stdout.ReadFrom(metered{child.Stdout, &r.room, child}) })
-	readers.Go(func() { _, _ = r.stderr.ReadFrom(metered{child.Stderr, &r.room, child}) })
+	var unread [2]error
+	readers.Go(func() { _, unread[0] = r.stdout.ReadFrom(metered{budget.Growing(ctx, child.Stdout), &r.room, child}) })
+	readers.Go(func() { _, unread[1] = r.stderr.ReadFrom(metered{budget.Growing(ctx, child.Stderr), &r.room, child}) })
 	r.exit, r.lost = child.Wait()
 	readers.Wait()
+	// The child may have exited well while the end of its output waited for memory.
+	if err := errors.Join(unread[:]...); r.lost == nil && errors.Is(err, budget.ErrOverloaded) {
+		r.lost = errors.New("there was no memory for all the output of the command")
+	}
 	return r
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/outbound"
 	"github.com/tool-gateway/gateway/internal/rawjson"
 )
@@ -145,11 +146,11 @@ func (t httpTransport) forExchange(req *http.Request, x *exchange) (*http.Respon
 		return nil, err
 	}
 	if isEventStream(resp) {
-		resp.Body = &eventStream{Closer: resp.Body, lines: bufio.NewReader(resp.Body), exchange: x}
+		resp.Body = &eventStream{Closer: resp.Body, lines: bufio.NewReader(budget.Growing(x.ctx, resp.Body)), exchange: x}
 		return resp, nil
 	}
 	defer resp.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(resp.Body, x.limit+1))
+	body, err := io.ReadAll(budget.Growing(x.ctx, io.LimitReader(resp.Body, x.limit+1)))
 	if err != nil {
 		return nil, err
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/process"
 )
 
@@ -209,6 +210,11 @@ func (c *stdioConn) Read(context.Context) (jsonrpc.Message, error) {
 				x.abort(errTooLarge)
 				continue
 			} else if x != nil {
+				// Only now is it known whose reply this is. Waiting here holds back the server's next one.
+				if err := budget.Grow(x.ctx, len(line)); err != nil {
+					x.abort(err)
+					continue
+				}
 				line = x.accept(reply, line)
 			}
 		}

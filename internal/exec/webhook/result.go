@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"io"
 	"net/http"
@@ -12,15 +13,16 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/net/html/charset"
 
+	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/exec"
 	"github.com/tool-gateway/gateway/tool"
 )
 
 var errTooLarge = errors.New("too large")
 
-func readResult(resp *http.Response, limit int64, toolUse bool) tool.Result {
+func readResult(ctx context.Context, resp *http.Response, limit int64, toolUse bool) tool.Result {
 	succeeded := resp.StatusCode/100 == 2
-	body, err := readBody(resp, limit)
+	body, err := readBody(ctx, resp, limit)
 	var result tool.Result
 	switch coding := resp.Header.Get("Content-Encoding"); {
 	case errors.Is(err, errTooLarge):
@@ -41,18 +43,18 @@ func readResult(resp *http.Response, limit int64, toolUse bool) tool.Result {
 }
 
 // readBody counts bytes after the transport has decompressed them.
-func readBody(resp *http.Response, limit int64) ([]byte, error) {
+func readBody(ctx context.Context, resp *http.Response, limit int64) ([]byte, error) {
 	switch {
 	case resp.Body == http.NoBody || resp.Request.Method == http.MethodHead:
 		return nil, nil
 	case resp.ContentLength > limit:
 		return nil, errTooLarge
-	case resp.ContentLength > 0:
+	case resp.ContentLength > 0 && resp.ContentLength <= budget.FreeBytes:
 		body := make([]byte, resp.ContentLength)
 		_, err := io.ReadFull(resp.Body, body)
 		return body, err
 	}
-	body, err := io.ReadAll(io.LimitReader(resp.Body, limit+1))
+	body, err := io.ReadAll(budget.Growing(ctx, io.LimitReader(resp.Body, limit+1)))
 	if int64(len(body)) > limit {
 		return nil, errTooLarge
 	}

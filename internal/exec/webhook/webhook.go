@@ -76,7 +76,7 @@ func (w *webhook) Invoke(ctx context.Context, use tool.Use) tool.Result {
 	if resp.StatusCode == http.StatusUnauthorized {
 		w.plan.credentials.Rejected(req.Header)
 	}
-	return readResult(resp, w.client.maxResultBytes, w.plan.toolUse)
+	return readResult(ctx, resp, w.client.maxResultBytes, w.plan.toolUse)
 }
 
 func interrupted(err error) tool.Result {
