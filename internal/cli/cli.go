@@ -71,8 +71,14 @@ func (versionCommand) Run(p *program) error {
 	return err
 }
 
-// version is what the Go toolchain stamped from the module's tag or commit.
+// release is set by the linker in a release build.
+var release string
+
+// version is the release, or else what the Go toolchain stamped from the module's tag or commit.
 func version() string {
+	if release != "" {
+		return release
+	}
 	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
 		return build.Main.Version
 	}
