@@ -18,6 +18,15 @@ import (
 //go:embed openapi.yaml
 var OpenAPI []byte
 
+// OpenAPIJSON returns [OpenAPI] as JSON, with its keys in the same order.
+func OpenAPIJSON() []byte {
+	converted, err := yaml.YAMLToJSON(OpenAPI)
+	if err != nil {
+		panic(fmt.Errorf("the embedded openapi.yaml: %w", err))
+	}
+	return converted
+}
+
 // object is a JSON Schema, or a map of them.
 type object = map[string]any
 

@@ -51,6 +51,14 @@ func TestDocumentIsValid(t *testing.T) {
 	must(t, load(t).Validate(t.Context(), openapi3.DisableExamplesValidation()))
 }
 
+func TestJSONSaysTheSameAsTheYAML(t *testing.T) {
+	converted, err := jsonschema.UnmarshalJSON(bytes.NewReader(api.OpenAPIJSON()))
+	must(t, err)
+	if !reflect.DeepEqual(converted, parse(t, api.OpenAPI)) {
+		t.Error("the two forms of the contract differ")
+	}
+}
+
 func TestOperations(t *testing.T) {
 	for path, item := range load(t).Paths.Map() {
 		for method, operation := range item.Operations() {

@@ -318,6 +318,7 @@ paths:
           description: Use the provider's strict mode for each tool that fits it. A format without one gives 400.
           schema: { type: boolean, default: false }
         - { name: toolset, in: query, description: Only the tools of this toolset., schema: { type: string } }
+        - { name: name, in: query, description: "Only the tool of this name, if there is one. It outranks `q`.", schema: { type: string } }
         - name: q
           in: query
           description: Rank the tools by how well their names, descriptions and parameters match these words.
@@ -1198,6 +1199,20 @@ paths:
           content:
             application/yaml: {}
 
+  /openapi.json:
+    get:
+      operationId: getOpenApiJson
+      tags: [operation]
+      summary: Read this document as JSON
+      security: []
+      x-roles: [admin, agent, approver, metrics]
+      responses:
+        "200":
+          description: This document.
+          content:
+            application/json:
+              schema: { type: object, x-go-type: json.RawMessage }
+
   /tools.schema.json:
     get:
       operationId: getToolsFileSchema
@@ -1221,12 +1236,17 @@ paths:
       x-roles: [admin, agent, approver, metrics]
       description: Its static files lie under `/ui/`. It asks for a key, and then uses only this API.
       responses:
-        "200":
-          description: The console's page.
-          content:
-            text/html: {}
-        3XX:
-          description: A redirect to `/ui/`.
+        "302": { description: A redirect to `/ui/`. }
+
+  /:
+    get:
+      operationId: getHome
+      tags: [operation]
+      summary: Go to the console
+      security: []
+      x-roles: [admin, agent, approver, metrics]
+      responses:
+        "302": { description: A redirect to `/ui/`. }
 
 components:
   securitySchemes:

@@ -27,7 +27,7 @@ type describedTool struct {
 }
 
 func (s *Server) listTools(x *exchange) error {
-	q := x.query("format", "strict", "toolset", "q", "limit")
+	q := x.query("format", "strict", "toolset", "name", "q", "limit")
 	view := registry.View{Principal: x.principal, Toolset: q.Get("toolset")}
 	format, strict, limit := dialect.Format(q.Get("format")), q.flag("strict"), q.limit(defaultSearchResults)
 	if _, err := dialect.ParseFormat(string(format)); err != nil && format != "" {
@@ -47,8 +47,15 @@ func (s *Server) listTools(x *exchange) error {
 		return encodeListing(entries, x.principal.Role, format, strict)
 	}
 	var list registry.Listing
-	if search := strings.TrimSpace(q.Get("q")); search != "" {
-		var body []byte
+	var body []byte
+	if name := q.Get("name"); name != "" {
+		var found []*registry.Entry
+		if entry := snapshot.Find(view, name); entry != nil {
+			found = append(found, entry)
+		}
+		body, err = encodeList(found)
+		list = registry.NewListing(body)
+	} else if search := strings.TrimSpace(q.Get("q")); search != "" {
 		body, err = encodeList(snapshot.Search(view, search, limit))
 		list = registry.NewListing(body)
 	} else {

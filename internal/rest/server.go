@@ -15,6 +15,7 @@ import (
 	"github.com/tool-gateway/gateway/internal/auth"
 	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/call"
+	"github.com/tool-gateway/gateway/internal/console"
 	"github.com/tool-gateway/gateway/internal/mcpserver"
 	"github.com/tool-gateway/gateway/internal/registry"
 	"github.com/tool-gateway/gateway/internal/secret"
@@ -115,8 +116,13 @@ func New(config Config) *Server {
 	open("/healthz", func(x *exchange) error { return x.send(http.StatusOK, "text/plain", []byte("ok\n")) })
 	open("/readyz", s.ready)
 	open("/openapi.yaml", func(x *exchange) error { return x.send(http.StatusOK, "application/yaml", api.OpenAPI) })
+	openAPIJSON := sync.OnceValue(api.OpenAPIJSON)
+	open("/openapi.json", func(x *exchange) error { return x.send(http.StatusOK, jsonType, openAPIJSON()) })
 	toolsFileSchema := sync.OnceValue(api.ToolsFileSchema)
 	open("/tools.schema.json", func(x *exchange) error { return x.send(http.StatusOK, jsonType, toolsFileSchema()) })
+	for _, pattern := range []string{"/", "/ui", "/ui/*"} {
+		open(pattern, wrap(http.HandlerFunc(console.Serve)))
+	}
 	open(resourceMetadataPath, s.resourceMetadata)
 	open(resourceMetadataPath+"/*", s.resourceMetadata)
 	return s
