@@ -1667,6 +1667,11 @@ components:
       properties:
         calls: { type: array, items: { $ref: "#/components/schemas/Call" } }
         next: { type: string, description: The cursor of the next page. Absent on the last. }
+        horizon:
+          description: |
+            For following the list. Ids sort in order of arrival, but a `readOnly` call may be stored only when it
+            finishes, behind newer ones. Every call whose id sorts below this one is already stored.
+          type: string
     Decision:
       type: object
       additionalProperties: false

@@ -65,6 +65,8 @@ func (p *Pipeline) Answers(ctx context.Context, request *Request, ids []uuid.UUI
 type Page struct {
 	Calls []*Record `json:"calls"`
 	Next  uuid.UUID `json:"next,omitzero"`
+	// Horizon is an id below which no further call will appear.
+	Horizon uuid.UUID `json:"horizon,omitzero"`
 }
 
 // Records lists the calls that the principal may see.
@@ -74,6 +76,10 @@ func (p *Pipeline) Records(ctx context.Context, principal *auth.Principal, filte
 			return page, nil
 		}
 		filter.Caller, filter.TopLevel = principal.Caller, true
+	}
+	// Read first, so that it holds for this very page.
+	if page.Horizon, err = p.Ledger.Store.Horizon(ctx); err != nil {
+		return page, fmt.Errorf("%w: %w", ledger.ErrDatabase, err)
 	}
 	calls, err := p.Ledger.Store.Calls(ctx, filter, limit+1)
 	if err != nil {

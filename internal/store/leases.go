@@ -31,6 +31,11 @@ func (s *Store) EndLease(ctx context.Context, replica uuid.UUID) error {
 	return err
 }
 
+// Horizon is an id below which no further call will be stored. It is zero if no replica has a lease.
+func (s *Store) Horizon(ctx context.Context) (uuid.UUID, error) {
+	return first(read(ctx, s.pool, scanID, `SELECT (SELECT oldest_call FROM replicas ORDER BY oldest_call LIMIT 1)`))
+}
+
 // InterruptOrphans gives result to the running calls of replicas whose lease has ended. It looks at
 // the suspects too. A replica is forgotten only a little later, in case a last claim was being committed.
 func (s *Store) InterruptOrphans(ctx context.Context, suspects []uuid.UUID, result []byte) ([]Settled, error) {
