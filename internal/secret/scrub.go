@@ -2,17 +2,11 @@ package secret
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/base64"
 	"errors"
-	"fmt"
 	"io"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -23,14 +17,16 @@ import (
 // Redacted stands where a secret was.
 const Redacted = "[redacted]"
 
-// A shorter piece of base64 would turn up in innocent text.
-const minFragment = 6
+const (
+	// A shorter piece of base64, or a shorter line of a long secret, would turn up in innocent text.
+	minFragment = 6
+	minLine     = 20
+	// maxEscapings finds a secret in a URL in JSON, or in JSON in JSON.
+	maxEscapings = 2
+)
 
 // Scrubber removes values, in the spellings that they commonly travel in. The zero value removes nothing.
-type Scrubber struct {
-	// spellings come longest first, so that a value inside another leaves no remainder.
-	spellings []string
-}
+type Scrubber struct{ spellings []string }
 
 // Scrubber removes the values that the scope has given out so far.
 func (s *Scope) Scrubber() Scrubber {
@@ -38,26 +34,25 @@ func (s *Scope) Scrubber() Scrubber {
 	for _, value := range s.Concealed() {
 		spellings = appendSpellings(spellings, value)
 	}
-	slices.SortFunc(spellings, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	slices.Sort(spellings)
 	return Scrubber{slices.Compact(spellings)}
 }
 
 func appendSpellings(spellings []string, value string) []string {
-	spellings = append(spellings, value)
-	if query := url.QueryEscape(value); query != value {
-		spellings = append(spellings, query, strings.ReplaceAll(query, "+", "%20"), url.PathEscape(value), (&url.URL{Path: value}).EscapedPath())
-		plain, _ := jsontext.AppendQuote(nil, value) // bad UTF-8 is replaced, as any encoder would
-		html, _ := jsontext.AppendFormat(nil, plain, jsontext.EscapeForHTML(true))
-		for _, quoted := range []string{string(plain), string(html), asciiOnly(string(plain)), strconv.Quote(value)} {
-			inner := quoted[1 : len(quoted)-1]
-			spellings = append(spellings, inner, strings.ReplaceAll(inner, "/", `\/`))
+	// A form has + for a space.
+	spellings = append(spellings, value, strings.ReplaceAll(value, " ", "+"))
+	// A key in PEM form may come back indented, or only in part.
+	for line := range strings.SplitSeq(value, "\n") {
+		if line = strings.TrimSpace(line); len(line) >= minLine {
+			spellings = append(spellings, line)
 		}
 	}
 	// Inside longer base64, as in Basic credentials, the value can start at any of three offsets.
 	// The characters that it shares with its neighbours are left off.
+	padded := append(make([]byte, 2, 2+len(value)), value...)
 	for _, encoding := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
 		for offset := range 3 {
-			encoded := encoding.EncodeToString(append(make([]byte, offset, offset+len(value)), value...))
+			encoded := encoding.EncodeToString(padded[2-offset:])
 			if offset == 0 {
 				spellings = append(spellings, encoded)
 			}
@@ -69,42 +64,76 @@ func appendSpellings(spellings []string, value string) []string {
 	return spellings
 }
 
-// asciiOnly escapes as Python's and PHP's JSON encoders do.
-func asciiOnly(text string) string {
-	var escaped []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
-		if unit < utf8.RuneSelf {
-			escaped = append(escaped, byte(unit))
-		} else {
-			escaped = fmt.Appendf(escaped, `\u%04x`, unit)
+// span is where a secret lies in a text.
+type span struct{ start, end int }
+
+// extend adds a span that starts no earlier than the last one, and joins the two if they touch.
+func extend(spans []span, next span) []span {
+	if last := len(spans) - 1; last >= 0 && spans[last].start <= next.start && next.start <= spans[last].end {
+		spans[last].end = max(spans[last].end, next.end)
+		return spans
+	}
+	return append(spans, next)
+}
+
+// find returns the places of secrets in order, looking beneath up to depth escapings.
+func (s Scrubber) find(text string, depth int) (found []span) {
+	for _, spelling := range s.spellings {
+		for end := 0; ; {
+			skipped := strings.Index(text[end:], spelling)
+			if skipped < 0 {
+				break
+			}
+			end += skipped + len(spelling)
+			found = extend(found, span{end - len(spelling), end})
 		}
 	}
-	return string(escaped)
+	for _, e := range escapings() {
+		if depth == 0 || len(s.spellings) == 0 || strings.IndexByte(text, e.lead) < 0 {
+			continue
+		}
+		if decoded := e.decode(text); decoded != text {
+			if within := s.find(decoded, depth-1); within != nil {
+				found = append(found, e.locate(text, within)...)
+			}
+		}
+	}
+	slices.SortFunc(found, func(a, b span) int { return a.start - b.start })
+	joined := found[:0]
+	for _, next := range found {
+		joined = extend(joined, next)
+	}
+	return joined
 }
 
 // Text scrubs text.
 func (s Scrubber) Text(text string) string {
-	for _, spelling := range s.spellings {
-		text = strings.ReplaceAll(text, spelling, Redacted)
+	found := s.find(text, maxEscapings)
+	if found == nil {
+		return text
 	}
-	return text
-}
-
-func (s Scrubber) finds(data []byte) bool {
-	return slices.ContainsFunc(s.spellings, func(spelling string) bool { return bytes.Contains(data, []byte(spelling)) })
+	var scrubbed strings.Builder
+	copied := 0
+	for _, secret := range found {
+		scrubbed.WriteString(text[copied:secret.start])
+		scrubbed.WriteString(Redacted)
+		copied = secret.end
+	}
+	scrubbed.WriteString(text[copied:])
+	return scrubbed.String()
 }
 
 func (s Scrubber) bytes(data []byte) []byte {
-	if !s.finds(data) {
-		return data
+	if scrubbed := s.Text(string(data)); scrubbed != string(data) {
+		return []byte(scrubbed)
 	}
-	return []byte(s.Text(string(data)))
+	return data
 }
 
 // JSON scrubs a value token by token, so that no escape hides a secret and the value stays JSON.
 // What is not JSON is scrubbed as text.
 func (s Scrubber) JSON(value []byte) []byte {
-	if len(s.spellings) == 0 || !bytes.ContainsRune(value, '\\') && !s.finds(value) {
+	if len(s.spellings) == 0 || !bytes.ContainsRune(value, '\\') && s.find(string(value), maxEscapings) == nil {
 		return value
 	}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(value), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -124,9 +153,10 @@ func (s Scrubber) JSON(value []byte) []byte {
 		if err != nil {
 			return s.bytes(value)
 		}
-		if text := rawjson.Text(raw); raw != nil && s.Text(text) != text {
+		text := rawjson.Text(raw)
+		if clean := s.Text(text); clean != text {
 			end := int(decoder.InputOffset())
-			scrubbed = append(append(scrubbed, value[copied:end-len(raw)]...), rawjson.String(s.Text(text))...)
+			scrubbed = append(append(scrubbed, value[copied:end-len(raw)]...), rawjson.String(clean)...)
 			copied = end
 		}
 	}
