@@ -8,7 +8,7 @@ import (
 const maskText = "[masked]"
 
 // Mask replaces the values that the schema marks writeOnly or format: password
-// with "[masked]", and lists the strings that it removed. The input need not be
+// with "[masked]", and lists the strings and numbers that it removed. The input need not be
 // valid; one that cannot be parsed is masked whole. When there is nothing to
 // hide, Mask returns input itself.
 func (s *Schema) Mask(input []byte) (masked []byte, hidden []string) {
@@ -104,6 +104,8 @@ func (m *masker) hide(v *value) value {
 func (m *masker) collect(v *value) {
 	if text, ok := v.native.(string); ok && text != "" {
 		m.hidden = append(m.hidden, text)
+	} else if kind := v.kind(); kind == "number" || kind == "integer" {
+		m.hidden = append(m.hidden, string(v.raw))
 	}
 	v.open()
 	for i := range v.kids {

@@ -21,7 +21,7 @@ func TestMask(t *testing.T) {
 		hidden      []string
 	}{
 		{`{"password":"a\"b","user":"u","n":1.10}`, `{"password":"[masked]","user":"u","n":1.10}`, []string{`a"b`}},
-		{`{"pin":1234,"card":{"no":"x","l":["y"]}}`, `{"pin":"[masked]","card":"[masked]"}`, []string{"x", "y"}},
+		{`{"pin":1234,"card":{"no":"x","l":["y"]}}`, `{"pin":"[masked]","card":"[masked]"}`, []string{"1234", "x", "y"}},
 		{`{"proxy":{"others":[{"password":"x"},{}]}}`, `{"proxy":{"others":[{"password":"[masked]"},{}]}}`, []string{"x"}},
 		{`{"env":{"HOME":"h","PUBLIC_A":"p","KEY":"x"}}`, `{"env":{"HOME":"h","PUBLIC_A":"p","KEY":"[masked]"}}`, []string{"x"}},
 		{`{"proxy":"{\"password\":\"x\"}"}`, `{"proxy":"{\"password\":\"[masked]\"}"}`, []string{"x"}},
