@@ -113,7 +113,7 @@ func (g *Gateway) launch() *Process {
 	g.t.Helper()
 	s := g.current()
 	cmd := Command(s.binary, s.args(), s.env...)
-	cmd.Dir = s.workDir
+	cmd.Dir, cmd.SysProcAttr.Credential = s.workDir, s.user
 	process, err := Launch(cmd)
 	must(g.t, err)
 	g.mu.Lock()

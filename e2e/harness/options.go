@@ -1,5 +1,7 @@
 package harness
 
+import "syscall"
+
 // An Option changes how a gateway is started.
 type Option func(*settings)
 
@@ -14,6 +16,7 @@ type settings struct {
 	toolsPath   string
 	flags       []string
 	env         []string
+	user        *syscall.Credential
 }
 
 // Flags adds arguments to `gateway serve`.
@@ -46,6 +49,11 @@ func WorkDir(dir string) Option { return func(s *settings) { s.workDir = dir } }
 
 // Program runs another build of the gateway, such as one from [Build].
 func Program(binary string) Option { return func(s *settings) { s.binary = binary } }
+
+// User runs the gateway as another user, who needs access to its [Program] and [DataDir]. Only root can use it.
+func User(id uint32) Option {
+	return func(s *settings) { s.user = &syscall.Credential{Uid: id, Gid: id} }
+}
 
 func (s *settings) args() []string {
 	args := []string{"serve", "--listen", s.listen, "--data-dir", s.dataDir}

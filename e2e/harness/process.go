@@ -26,6 +26,7 @@ type Process struct {
 // another gateway. Each of env is NAME=value, and NAME= leaves that variable unset.
 func Command(program string, args []string, env ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
+	cmd.SysProcAttr = noOrphan()
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return strings.HasPrefix(variable, "GATEWAY_") || strings.HasPrefix(variable, "OTEL_")
 	})
@@ -46,7 +47,9 @@ func Launch(cmd *exec.Cmd) (*Process, error) {
 	p.stdout.grew = make(chan struct{}, 1)
 	cmd.Stdout, cmd.Stderr = &p.stdout, &p.stderr
 	cmd.WaitDelay = time.Second // a grandchild may hold the pipes
-	cmd.SysProcAttr = noOrphan()
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = noOrphan()
+	}
 	started := make(chan error)
 	go func() {
 		defer close(p.exited)
