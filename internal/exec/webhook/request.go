@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -182,6 +183,7 @@ func (p *plan) sign(header http.Header, v *template.Values, id string, body []by
 	if err != nil {
 		return err
 	}
+	v.Conceal(strings.TrimPrefix(secret, "whsec_"))
 	signer, err := newSigner(secret)
 	if err != nil {
 		return err
