@@ -185,7 +185,7 @@ func TestAFileIsAppliedOnlyOnceItHasSettled(t *testing.T) {
 }
 
 func TestCheckWorksOffline(t *testing.T) {
-	snapshot, err := Check(newBuilder(t), []string{newFile(t, `
+	snapshot, err := Check(Config{Builder: newBuilder(t), Files: []string{newFile(t, `
 tools:
   - {name: own, builtin: echo}
   - {name: near, tool: own, bind: {message: hi}}
@@ -198,7 +198,7 @@ sources:
     openapi:
       baseUrl: http://127.0.0.1
       document: {openapi: 3.1.0, paths: {/a: {get: {operationId: a}}}}
-`)})
+`)}}, nil)
 	must(t, err)
 	if got := slices.Sorted(maps.Keys(snapshot.Tools)); !slices.Equal(got, []string{"api_a", "near", "own"}) || len(snapshot.Sources) != 2 {
 		t.Errorf("got %v and %d sources", got, len(snapshot.Sources))
@@ -209,7 +209,7 @@ sources:
 		echoes("a-b", "a_b"): "collides",
 		"sources: [{name: s, mcp: {url: u}, headers: {A: '{{id}}'}}]": `source "s": headers.A: `,
 	} {
-		_, err := Check(newBuilder(t), []string{newFile(t, text)})
+		_, err := Check(Config{Builder: newBuilder(t), Files: []string{newFile(t, text)}}, nil)
 		wantError(t, err, want)
 	}
 }
