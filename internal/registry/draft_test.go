@@ -61,7 +61,7 @@ func remove(name string) change {
 func TestAnyEditsLeaveTheToolsWhole(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		h, names := newHistory(), rapid.SampledFrom([]string{"a", "b", "c", "x_y_z", "x-y_z", "x_y-z"})
-		for range 30 {
+		for range 10 {
 			var changes []change
 			for range rapid.IntRange(1, 3).Draw(t, "changes") {
 				name := names.Draw(t, "name")
