@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"runtime/debug"
 	"slices"
 
@@ -48,7 +49,7 @@ func (p *Pipeline) execute(ctx context.Context, a *attempt) (result tool.Result)
 	switch {
 	case !result.Failed() && a.ready.Output != (shape.Rules{}):
 		value, _ := shape.JSON(result)
-		p.Memory.Parse(value, func() { result = a.ready.Output.Apply(ctx, result) })
+		p.Memory.Parse(value, func() { result = a.shape(ctx, result) })
 	case !result.Failed():
 	case !result.Outcome.Final() || !slices.Contains(tool.Outcomes(), result.Outcome):
 		result.Outcome = tool.ToolError
@@ -56,6 +57,27 @@ func (p *Pipeline) execute(ctx context.Context, a *attempt) (result tool.Result)
 		return cutShort(ctx, a, result)
 	}
 	return result
+}
+
+// shape applies the tool's output rules. They can cut a secret short or quote it in an error, past
+// recognition, so they judge the result as it came but take their text from a scrubbed copy.
+func (a *attempt) shape(ctx context.Context, result tool.Result) tool.Result {
+	shaped := a.ready.Output.Apply(ctx, result)
+	// A hook's verdict must stay whole, since the input in it is what will run.
+	if a.parent != nil && !shaped.Failed() {
+		return shaped
+	}
+	clean := a.secrets.Scrubber().Result(result)
+	if reflect.DeepEqual(clean, result) {
+		return shaped
+	}
+	if safe := a.ready.Output.Apply(ctx, clean); safe.Failed() == shaped.Failed() {
+		return safe
+	}
+	if shaped.Failed() {
+		shaped.Content = clean.Content
+	}
+	return shaped
 }
 
 // cutShort says why a tool was stopped, ahead of whatever it had to say by then.
