@@ -58,7 +58,7 @@ func TestMistakeInToolsFileStopsAStart(t *testing.T) {
 		old, new string
 		want     []string
 	}{
-		{"description:", "descripton:", []string{"tools.yaml:4", "greet", "descripton"}},
+		{"description:", "summary:", []string{"tools.yaml:4", "greet", "summary"}},
 		{`"{{who}}"`, `"{{whom}}"`, []string{"tools.yaml:8", "greet", "command.2", "whom"}},
 		{"who: world", "who: 7", []string{"tools.yaml:12", "greet_world", "bind.who"}},
 		{"name: greet_world", "name: greet", []string{"tools.yaml:10", "already"}},

@@ -188,7 +188,7 @@ func boundValue(raw json.RawMessage) (any, error) {
 	if err := template.Params(nil).Check(value.Templates()...); err != nil {
 		return nil, err
 	}
-	late := tool.Late(func(ctx context.Context) (rendered json.RawMessage, refusal *tool.Result) {
+	late := func(ctx context.Context) (rendered json.RawMessage, refusal *tool.Result) {
 		values, err := template.NewValues(ctx, nil)
 		if err == nil {
 			rendered, _, err = value.Render(values)
@@ -197,7 +197,7 @@ func boundValue(raw json.RawMessage) (any, error) {
 			return nil, new(template.Refusal(err))
 		}
 		return rendered, nil
-	})
+	}
 	if fixed, refusal := late(context.Background()); refusal == nil {
 		return fixed, nil
 	}
