@@ -247,6 +247,11 @@ scenario('an approver sees exactly what will run, and keeps a half-typed reason'
   assert.match(JSON.stringify((await read(`/v1/calls/${later}`)).result), /Too late/);
 });
 
+scenario('a call that does not exist is not asked for again', async () => {
+  await open('calls/0194f3a2-7c1e-7b52-9d40-5e8a1c6f2b37');
+  assert.doesNotMatch(await page.getByRole('alert').textContent(), /Trying again/);
+}, /status of 404/);
+
 scenario('one’s own call can be canceled but not approved', async () => {
   await open(`calls/${await refund({ order: 4, amount: 4 }, adminKey)}`);
   await sees('someone else must decide');
@@ -286,6 +291,7 @@ scenario('the reference covers every operation', async () => {
   assert.equal(await page.locator('.operation').count(), operations.length);
   // Opens each operation, and then what lies inside each.
   await page.evaluate(async () => {
+    document.querySelector('main').hidden = true; // Laying it all out would take seconds.
     for (let depth = 0; depth < 2; depth++) {
       await Promise.all([...document.querySelectorAll('details:not([open])')].map((details) => new Promise((resolve) => {
         details.addEventListener('toggle', resolve);
@@ -293,7 +299,8 @@ scenario('the reference covers every operation', async () => {
       })));
     }
   });
-  assert.doesNotMatch(await page.locator('main').textContent(), /undefined|\[object|\*\*/);
+  assert.doesNotMatch(await page.evaluate(() => document.querySelector('main').textContent), /undefined|\[object|\*\*/);
+  await page.reload();
   await page.getByLabel('Filter operations').fill('rollback');
   await page.getByText('Restore an earlier version').click();
   await sees('The version to restore.');
@@ -351,12 +358,17 @@ scenario('every page passes axe in light and dark, and fits a phone', async () =
     ['versions', 'tools/order_status?tab=versions', 'Changes from'],
     ['calls', 'calls?tool=create_ticket', 'Success'],
     ['call', `calls/${call}`, 'check_policy'],
+    ['hostile', `calls/${await invoke(agentKey, 'hostile', {})}`, 'Download'],
     ['approvals', 'approvals', 'Will run with'],
   ]) {
     await open(route);
     await sees(content);
     await inspect(name);
   }
+  await open('tools/order_status?tab=versions');
+  await page.getByRole('button', { name: 'Version 1 ' }).click();
+  await button('Roll back to version 1…').click();
+  await inspect('rollback');
   await open('reference');
   await sees('/v1/invoke');
   await page.getByLabel('Filter operations').fill('invoke');

@@ -6,6 +6,10 @@ import { launch, signIn } from './chromium.js';
 import { adminKey, invoke, newKey, withoutWaiting } from './gateway.js';
 import { openShop } from './shop.js';
 
+const browser = await launch();
+const page = await browser.newPage({ viewport: { width: 1280, height: 1020 } });
+await signIn(page, adminKey, 'overview?window=5m');
+
 const seconds = 300;
 const started = Date.now();
 const elapsed = () => (Date.now() - started) / 1000;
@@ -35,9 +39,7 @@ await invoke(agents[1], 'order_status', { id: 'the last one' });
 await refund(42, 'Wrong size');
 await invoke(agents[1], ...search());
 
-const browser = await launch();
-const page = await browser.newPage({ viewport: { width: 1280, height: 900 } });
-await signIn(page, adminKey, 'overview?window=5m');
+await page.reload();
 await page.getByRole('table').waitFor();
 await page.screenshot({ path: fileURLToPath(new URL('../../docs/console.png', import.meta.url)) });
 await browser.close();

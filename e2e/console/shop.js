@@ -33,7 +33,7 @@ export async function openShop(answer) {
         priority: { type: 'string', enum: ['low', 'normal', 'urgent'], required: false, default: 'normal' },
         notify: { type: 'boolean', required: false, description: 'Email the customer.' },
         tags: { type: 'array', items: { type: 'string' }, uniqueItems: true, required: false },
-        contact: { type: 'object', properties: { email: { type: 'string' } }, required: false },
+        contact: { type: 'object', properties: { email: { anyOf: [{ type: 'string' }, { type: 'null' }] } }, required: false },
       },
     },
     {

@@ -24,7 +24,7 @@ export const session = {
 /** fetch sends each character of a header as one byte, and refuses those above 255. */
 const asBytes = (text) => Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join('');
 
-/** Sends `body`, which is JSON text. A refusal is thrown, with the gateway's explanation. */
+/** Sends `body`, which is JSON text. A refusal is thrown, with the gateway's explanation, and is `lasting` if asking again cannot help. */
 export async function request(method, path, { query, body, headers, signal, key = session.key() } = {}) {
   const all = { Authorization: `Bearer ${key}`, 'Content-Type': body && 'application/json', ...headers };
   const sent = new Headers(Object.entries(all).filter(([, value]) => value).map(([name, value]) => [name, asBytes(value)]));
@@ -42,7 +42,7 @@ export async function request(method, path, { query, body, headers, signal, key 
   const detail = explained ? parse(text).detail : `the answer was HTTP ${response.status}`;
   const message = `${detail[0].toUpperCase()}${detail.slice(1)}.`;
   if (response.status === 401 && key === session.key()) session.end(message);
-  throw new Error(message);
+  throw Object.assign(new Error(message), { lasting: response.status < 500 && response.status !== 429 });
 }
 
 export const get = async (path, query, signal) => (await request('GET', path, { query, signal })).body;

@@ -8,7 +8,10 @@ function rest(milliseconds) {
   }, milliseconds));
 }
 
-/** Runs `step` now and after every pause, until it returns false or the signal ends. `report` hears each error, and each success as undefined. */
+/**
+ * Runs `step` now and after every pause, until it returns false, is refused for good, or the signal ends.
+ * `report` hears each error, and each success as undefined.
+ */
 export async function poll(signal, milliseconds, step, report = () => {}) {
   while (!signal.aborted) {
     try {
@@ -16,7 +19,9 @@ export async function poll(signal, milliseconds, step, report = () => {}) {
       report();
       if (again === false) return;
     } catch (error) {
-      if (!signal.aborted) report(error);
+      if (signal.aborted) return;
+      report(error);
+      if (error.lasting) return;
     }
     await rest(milliseconds);
   }

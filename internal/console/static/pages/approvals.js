@@ -25,10 +25,10 @@ export function approvalsPage({ identity, signal }) {
     }
     nothing.hidden = cards.size > 0;
     overflow.hidden = !next;
-    // Ids grow with time, so one below the cursor may merely be on a later page.
+    // Ids grow with time, so one below the page's last may merely be on a later page.
     const listed = new Set(calls.map((call) => call.id));
     for (const [id, card] of cards) {
-      if (card.waiting && !listed.has(id) && id > (next ?? '')) card.settle(await get(`v1/calls/${id}`, {}, signal));
+      if (card.waiting && !listed.has(id) && (!next || id > calls.at(-1).id)) card.settle(await get(`v1/calls/${id}`, {}, signal));
     }
   });
 

@@ -83,7 +83,7 @@ function bodies({ content }, contract) {
     const schema = resolve(media.schema ?? {}, contract);
     const examples = media.examples ? Object.values(media.examples).map(({ value }) => value) : [media.example ?? schema.examples ?? []].flat();
     return [
-      h('p', {}, h('code', {}, type), ' ', prose(schema.description ?? '')),
+      h('p', {}, badge(type), ' ', prose(schema.description ?? '')),
       properties(schema, contract, prose),
       schema.oneOf && named(schema.oneOf.map((option, i) => ({ name: i === 0 ? 'either' : 'or', schema: option, description: resolve(option, contract).description })), contract),
       examples.map((example) => (typeof example === 'string' ? textBlock(example) : jsonBlock(example))),

@@ -29,7 +29,7 @@ export function tryTab({ name, tool, identity, signal }) {
   }
 
   return [
-    h('form', { class: 'card', onsubmit: action(failure, run) },
+    h('form', { class: 'card try', onsubmit: action(failure, run) },
       editor.elements,
       h('details', { class: 'plain' }, h('summary', {}, 'Conversation and context'),
         h('div', { class: 'columns' }, field('Conversation', conversation), field('Context', context))),
@@ -44,7 +44,7 @@ export function tryTab({ name, tool, identity, signal }) {
 function inputEditor(schema, failure) {
   const form = schemaForm(schema);
   const raw = h('textarea', { class: 'mono tall', spellcheck: 'false', 'aria-label': 'Input as JSON', hidden: true });
-  if (!form.element.hasChildNodes()) fill(form.element, h('p', { class: 'muted' }, 'The schema names no parameters.'));
+  if (!form.element.hasChildNodes()) fill(form.element, h('p', { class: 'muted' }, 'The schema lists no parameters. Any other input can be typed as JSON.'));
 
   /** Carries the input across, or stays put if some of it would be lost. */
   function switchTo(mode) {

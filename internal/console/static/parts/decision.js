@@ -21,12 +21,12 @@ export function inputToRun(call) {
 export function decisionForm(call, identity, decided) {
   if (!mayOpen(identity, 'approvals')) return notice('busy', 'This call waits for an approver.');
   if (call.caller === identity.caller) return notice('busy', 'This is your own call, so someone else must decide it.');
-  const reason = h('input', { autocomplete: 'off', placeholder: 'Optional. After a denial, the model reads it.' });
+  const reason = h('input', { autocomplete: 'off', placeholder: 'The model reads it if you deny' });
   const failure = slot();
   const decide = (verb) => action(failure, async () => decided(await post(`v1/calls/${call.id}/${verb}`, { reason: reason.value })));
   return h('fieldset', { class: 'stack', 'aria-label': 'Decision' },
     h('div', { class: 'decision' },
-      field('Reason', reason),
+      field(['Reason', h('span', { class: 'muted' }, ' optional')], reason),
       h('button', { class: 'danger', onclick: decide('deny') }, 'Deny'),
       h('button', { class: 'primary', onclick: decide('approve') }, 'Approve')),
     failure);

@@ -23,7 +23,7 @@ export function parseTyped(text, name) {
 
 function group(schema, root, depth, required) {
   const controls = new Map(Object.entries(schema.properties ?? {}).map(([name, property]) =>
-    [name, labelled(name, { ...resolve(property, root) }, root, depth, schema.required?.includes(name))]));
+    [name, labelled(name, withoutNull(property, root), root, depth, schema.required?.includes(name))]));
   return {
     element: h('div', { class: 'stack' }, [...controls.values()].map(({ element }) => element)),
     read() {
@@ -37,6 +37,13 @@ function group(schema, root, depth, required) {
       return [...given.keys()].every((name) => controls.has(name)) && [...controls].every(([name, control]) => control.write(given.get(name)));
     },
   };
+}
+
+/** Generated schemas often write an optional value as "this or null". Its field is that of "this". */
+function withoutNull(property, root) {
+  const schema = { ...resolve(property, root) };
+  const options = (schema.anyOf ?? schema.oneOf ?? [schema.type].flat().map((type) => ({ type }))).filter(({ type }) => type !== 'null');
+  return options.length === 1 ? { ...schema, ...resolve(options[0], root) } : schema;
 }
 
 function labelled(name, schema, root, depth, required) {
@@ -81,7 +88,7 @@ function typed(element, fromText, toText) {
 
 function choice(values) {
   const texts = values.map((value) => JSON.stringify(value));
-  const element = select([['', 'Not set'], ...values.map((value, i) => [texts[i], typeof value === 'string' ? value : texts[i]])]);
+  const element = select([['', 'Not set'], ...values.map((value, i) => [texts[i], (typeof value === 'string' && value) || texts[i]])]);
   return {
     element,
     read: () => values[element.selectedIndex - 1],

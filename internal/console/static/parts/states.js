@@ -19,8 +19,8 @@ export function load(element, signal, draw) {
 /** Polls, and returns an element that says so until the first answer, and whenever the data is stale. */
 export function live(signal, milliseconds, step) {
   const status = fill(slot(), loading());
-  const show = onChange(status, (message) => message && notice('bad', `${message} Trying again…`));
-  poll(signal, milliseconds, step, (error) => show(error?.message ?? null));
+  const show = onChange(status, (message) => message && notice('bad', message));
+  poll(signal, milliseconds, step, (error) => show(error ? `${error.message}${error.lasting ? '' : ' Trying again…'}` : null));
   return status;
 }
 
