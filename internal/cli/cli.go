@@ -37,6 +37,9 @@ type commands struct {
 	Secrets secretsCommand `cmd:"" help:"Store the secrets that tools use."`
 	Audit   auditCommand   `cmd:"" help:"List changes to the configuration, newest first."`
 
+	Backup  backupCommand  `cmd:"" help:"Save the private Postgres to a file. Keep secret.key and admin.key as well."`
+	Restore restoreCommand `cmd:"" help:"Load a backup into a new data directory."`
+
 	Completion completionCommand `cmd:"" help:"Print shell code for tab completion."`
 	Version    versionCommand    `cmd:"" help:"Print the version."`
 }

@@ -20,14 +20,16 @@ const scramRounds = 1
 
 func (c *Cluster) passwordFile() string { return c.dir + ".password" }
 
+func (c *Cluster) readPassword() error {
+	text, err := os.ReadFile(c.passwordFile())
+	c.password = strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF"))
+	return err
+}
+
 // loadPassword reads the password, or gives the cluster a new one if the file is missing.
 func (c *Cluster) loadPassword(ctx context.Context) error {
-	text, err := os.ReadFile(c.passwordFile())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := c.readPassword(); c.password != "" || err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
-	}
-	if c.password = strings.TrimSpace(strings.TrimPrefix(string(text), "\uFEFF")); c.password != "" {
-		return nil
 	}
 	c.password = rand.Text()
 	verifier, err := scramVerifier(c.password)
