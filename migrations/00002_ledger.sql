@@ -38,12 +38,13 @@ CREATE TABLE calls (
 ) WITH (fillfactor = 50);
 
 CREATE UNIQUE INDEX calls_by_identity ON calls (identity) WHERE identity IS NOT NULL;
-CREATE INDEX calls_by_tool_use ON calls (tool_use_key, id);
+-- Callers can share a tool-use id or a conversation's name. With caller in the index, an agent's listing skips the others' cheaply.
+CREATE INDEX calls_by_tool_use ON calls (tool_use_key, id, caller);
 CREATE INDEX calls_by_tool ON calls (tool, id);
 CREATE INDEX calls_by_caller ON calls (caller, id);
 -- An agent's filters all come with its name, and a busy caller may never have used a busy tool.
 CREATE INDEX calls_by_caller_and_tool ON calls (caller, tool, id);
-CREATE INDEX calls_by_conversation ON calls (conversation, id) WHERE conversation IS NOT NULL;
+CREATE INDEX calls_by_conversation ON calls (conversation, id, caller) WHERE conversation IS NOT NULL;
 CREATE INDEX calls_by_parent ON calls (parent, id) WHERE parent IS NOT NULL;
 CREATE INDEX calls_by_notable ON calls (notable, id) WHERE notable IS NOT NULL;
 CREATE INDEX calls_by_caller_and_notable ON calls (caller, notable, id) WHERE notable IS NOT NULL;

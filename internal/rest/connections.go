@@ -22,4 +22,4 @@ func (s *Server) ConnState(_ net.Conn, state http.ConnState) {
 }
 
 // crowded has each connection closed after its answer, so that idle ones do not keep new ones out.
-func (s *Server) crowded() bool { return len(s.connections) > s.MaxConnections-s.MaxConnections/4 }
+func (s *Server) crowded() bool { return 4*len(s.connections) > 3*s.MaxConnections }

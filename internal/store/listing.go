@@ -39,6 +39,8 @@ func (s *Store) Calls(ctx context.Context, filter CallFilter, rows int) (found [
 // index names the columns before id in the narrowest index for the filter.
 func (f CallFilter) index() []string {
 	switch {
+	case f.Outcome == tool.Running: // only the newest calls can be
+		return nil
 	case f.Parent != uuid.Nil:
 		return []string{"parent"}
 	case f.Conversation != "" && len(f.ToolUseID) < minRandomID:
