@@ -205,7 +205,7 @@ func (p *Pipeline) screen(ctx context.Context, a *attempt) error {
 	}
 	hooks := a.hooks(spec.PreToolCall)
 	if a.refusal != nil || len(hooks) > 0 {
-		if err := p.findEarlier(a); err != nil || a.earlier != nil {
+		if err := p.findEarlier(ctx, a); err != nil || a.earlier != nil {
 			return err
 		}
 	}
@@ -214,8 +214,8 @@ func (p *Pipeline) screen(ctx context.Context, a *attempt) error {
 }
 
 // findEarlier is for the paths on which a retry would not be noticed in time by its claim.
-func (p *Pipeline) findEarlier(a *attempt) error {
-	earlier, err := p.Ledger.Earlier(&a.record)
+func (p *Pipeline) findEarlier(ctx context.Context, a *attempt) error {
+	earlier, err := p.Ledger.Earlier(ctx, &a.record)
 	if err != nil && earlier != nil {
 		return failed(earlier.ID, err)
 	}

@@ -81,7 +81,7 @@ func (p *Pipeline) attempt(ctx context.Context, a *attempt) (Answer, error) {
 	}
 	if slots := a.ready.Slots; !slots.TryAcquire() {
 		// The slot may be held by the very call that this one repeats.
-		if err := p.findEarlier(a); err != nil || a.earlier != nil {
+		if err := p.findEarlier(ctx, a); err != nil || a.earlier != nil {
 			return Answer{}, err
 		}
 		if slots.Acquire(ctx) != nil {
@@ -131,9 +131,9 @@ func (p *Pipeline) perform(ctx context.Context, a *attempt, claimed bool) (Answe
 
 // conclude records a result. A harmless one, of a call that did nothing, leaves a retry free to run.
 func (p *Pipeline) conclude(a *attempt, result tool.Result, harmless, claimed bool) (Answer, error) {
-	if harmless && !claimed && a.refusal == nil {
+	if harmless && !claimed && a.refusal == nil && result.Outcome != tool.Canceled {
 		// Stored without its identity, this would never meet a first try that did get a result.
-		if err := p.findEarlier(a); err != nil || a.earlier != nil {
+		if err := p.findEarlier(context.WithoutCancel(p.life), a); err != nil || a.earlier != nil {
 			return Answer{}, err
 		}
 	}

@@ -129,7 +129,7 @@ func (p *Pipeline) screenTurn(ctx context.Context, attempts []*attempt) error {
 		for i, a := range attempts {
 			records[i] = &a.record
 		}
-		if err := p.Ledger.CheckIdentities(records); err != nil {
+		if err := p.Ledger.CheckIdentities(ctx, records); err != nil {
 			return err
 		}
 	}

@@ -55,7 +55,7 @@ func (l *Ledger) Create(call *store.Call) (earlier *store.Call, err error) {
 
 // rival finds out why call was not stored. It returns nil if call had been stored after all.
 func (l *Ledger) rival(call *store.Call) (rival *store.Call, err error) {
-	err = l.query(func(ctx context.Context) (err error) {
+	err = l.queryInTurn(context.Background(), func(ctx context.Context) (err error) {
 		rival, err = l.Store.Rival(ctx, call, true)
 		switch {
 		case errors.Is(err, store.ErrNotFound):
@@ -105,12 +105,12 @@ func (l *Ledger) withdraw(call store.Call) {
 }
 
 // Earlier returns the call that Create would return, but stores nothing.
-func (l *Ledger) Earlier(call *store.Call) (earlier *store.Call, err error) {
+func (l *Ledger) Earlier(ctx context.Context, call *store.Call) (earlier *store.Call, err error) {
 	if call.Identity == uuid.Nil && call.JoinKey == uuid.Nil {
 		return nil, nil
 	}
 	l.noticeHangUp(call.JoinKey)
-	err = l.read(func(ctx context.Context) (err error) {
+	err = l.read(ctx, func(ctx context.Context) (err error) {
 		earlier, err = l.Store.Rival(ctx, call, false)
 		return err
 	})
@@ -124,7 +124,7 @@ func (l *Ledger) Earlier(call *store.Call) (earlier *store.Call, err error) {
 }
 
 // CheckIdentities fails as Create would for any of the calls, but stores nothing.
-func (l *Ledger) CheckIdentities(calls []*store.Call) error {
+func (l *Ledger) CheckIdentities(ctx context.Context, calls []*store.Call) error {
 	byIdentity := make(map[uuid.UUID]*store.Call, len(calls))
 	for _, call := range calls {
 		if call.Identity == uuid.Nil {
@@ -139,7 +139,7 @@ func (l *Ledger) CheckIdentities(calls []*store.Call) error {
 		return nil
 	}
 	var holders []store.Holder
-	err := l.read(func(ctx context.Context) (err error) {
+	err := l.read(ctx, func(ctx context.Context) (err error) {
 		holders, err = l.Store.Holders(ctx, slices.Collect(maps.Keys(byIdentity)))
 		return err
 	})

@@ -42,6 +42,7 @@ type Ledger struct {
 	Config
 	replica uuid.UUID
 	writes  chan *write
+	readers chan struct{}
 
 	// life ends when the ledger closes. Writes follow it, not their caller's context.
 	life    context.Context
@@ -59,6 +60,7 @@ type Ledger struct {
 func Open(ctx context.Context, config Config) (*Ledger, error) {
 	l := &Ledger{Config: config, replica: uuid.New(), writes: make(chan *write, maxBatchWrites*writers)}
 	l.attempts.open, l.attempts.joinable = map[uuid.UUID]int{}, map[uuid.UUID]map[uuid.UUID]context.Context{}
+	l.readers = make(chan struct{}, max(l.Store.PoolStats()["general"].MaxConns()-spareConnections, 1))
 	l.watchers.waiting = map[uuid.UUID]*watch{}
 	if config.Sole {
 		if err := l.Store.EndLease(ctx, uuid.Nil); err != nil {

@@ -33,6 +33,7 @@ func TestOnPostgres(t *testing.T) {
 		"only the owner finishes a call":             testOnlyTheOwnerFinishes,
 		"a replica without a lease claims nothing":   testNoClaimWithoutALease,
 		"a joiner gets a result that has just come":  testJoinerGetsFreshResult,
+		"a request that ends stops queueing to read": testEndedRequestLeavesTheQueue,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -270,10 +271,27 @@ func testJoinerGetsFreshResult(t *testing.T, url string) {
 		t.Errorf("it joined %+v, %v", rival, err)
 	}
 	// One that comes only now is a call of its own.
-	if earlier, err := l.Earlier(joiner); earlier != nil || err != nil {
+	if earlier, err := l.Earlier(t.Context(), joiner); earlier != nil || err != nil {
 		t.Errorf("a later call would join %+v, %v", earlier, err)
 	}
 	if earlier, err := l.Create(joiner); earlier != nil || err != nil {
 		t.Errorf("a later call joined %+v, %v", earlier, err)
+	}
+}
+
+func testEndedRequestLeavesTheQueue(t *testing.T, url string) {
+	l := open(t, url)
+	call := mustClaim(t, l)
+	for range cap(l.readers) {
+		l.readers <- struct{}{}
+	}
+	ended, hangUp := context.WithCancel(t.Context())
+	hangUp()
+	_, waitErr := l.Wait(ended, call.ID)
+	_, earlierErr := l.Earlier(ended, call)
+	for _, err := range []error{waitErr, earlierErr, l.CheckIdentities(ended, []*store.Call{call})} {
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("got %v", err)
+		}
 	}
 }

@@ -14,10 +14,15 @@ const (
 	firstBackoff = 20 * time.Millisecond
 	maxBackoff   = 500 * time.Millisecond
 
+	// spareConnections are left to sweeps and edits, however many requests are reading.
+	spareConnections = 2
+
 	// Past maxHeldBytes of unwritten results no new call starts.
 	maxHeldBytes = 128 << 20
 	heldOverhead = 8 << 10
 )
+
+var errLeft = errors.New("the request ended")
 
 // retry repeats try until it succeeds, can never succeed, or limit has passed. A zero limit means
 // until the ledger closes.
@@ -25,7 +30,8 @@ func (l *Ledger) retry(limit time.Duration, try func() error) error {
 	started := time.Now()
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		err := try()
-		if err == nil || errors.Is(err, store.ErrNotFound) || store.Rejected(err) || limit > 0 && time.Since(started) > limit || !sleep(l.life, backoff) {
+		if err == nil || errors.Is(err, store.ErrNotFound) || errors.Is(err, errLeft) || store.Rejected(err) ||
+			limit > 0 && time.Since(started) > limit || !sleep(l.life, backoff) {
 			return err
 		}
 	}
@@ -39,8 +45,33 @@ func (l *Ledger) query(statement func(context.Context) error) error {
 }
 
 // read waits out a short fault, and fails with store.ErrNotFound or ErrDatabase.
-func (l *Ledger) read(statement func(context.Context) error) error {
-	return unreachable(l.retry(patience, func() error { return l.query(statement) }))
+func (l *Ledger) read(request context.Context, statement func(context.Context) error) error {
+	err := l.retry(patience, func() error { return l.queryInTurn(request, statement) })
+	if errors.Is(err, errLeft) {
+		return context.Cause(request)
+	}
+	return unreachable(err)
+}
+
+// queryInTurn queues for a connection only while the request lasts. Otherwise the reads of clients
+// that timed out would make their retries time out too. A statement that has begun is not
+// canceled, because that costs its connection.
+func (l *Ledger) queryInTurn(request context.Context, statement func(context.Context) error) error {
+	return l.query(func(ctx context.Context) error {
+		select {
+		case l.readers <- struct{}{}:
+		default:
+			select {
+			case l.readers <- struct{}{}:
+			case <-request.Done():
+				return errLeft
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+		defer func() { <-l.readers }()
+		return statement(ctx)
+	})
 }
 
 // hold keeps trying a write in the background, after its request has been told of the failure.

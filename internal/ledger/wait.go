@@ -34,8 +34,10 @@ type watch struct {
 }
 
 // Get returns a call as it stands.
-func (l *Ledger) Get(id uuid.UUID) (call *store.Call, err error) {
-	err = l.read(func(ctx context.Context) (err error) {
+func (l *Ledger) Get(id uuid.UUID) (*store.Call, error) { return l.get(context.Background(), id) }
+
+func (l *Ledger) get(request context.Context, id uuid.UUID) (call *store.Call, err error) {
+	err = l.read(request, func(ctx context.Context) (err error) {
 		call, err = l.Store.Call(ctx, id)
 		return err
 	})
@@ -47,12 +49,12 @@ func (l *Ledger) Whole(ctx context.Context, call *store.Call) (whole *store.Call
 	if call.Omitted == 0 {
 		return call, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, memoryPatience)
+	waiting, cancel := context.WithTimeout(ctx, memoryPatience)
 	defer cancel()
-	if err := budget.Grow(ctx, call.Omitted); err != nil {
+	if err := budget.Grow(waiting, call.Omitted); err != nil {
 		return nil, err
 	}
-	err = l.read(func(ctx context.Context) (err error) {
+	err = l.read(ctx, func(ctx context.Context) (err error) {
 		whole, err = l.Store.WholeCall(ctx, call.ID)
 		return err
 	})
@@ -70,7 +72,10 @@ func (l *Ledger) Wait(ctx context.Context, id uuid.UUID) (*store.Call, error) {
 	for {
 		// Watching starts before the read, so that no finish falls between them.
 		w := l.watchers.add(id)
-		call, err := l.Get(id)
+		call, err := l.get(ctx, id)
+		if errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, ErrDatabase) {
+			call, err = l.Get(id) // the time to wait is up, but an answer is still wanted
+		}
 		if err != nil || call.Outcome.Final() || ctx.Err() != nil {
 			l.watchers.remove(id, w)
 			return call, err
