@@ -36,7 +36,7 @@ func newExecutors(c *serveCommand, log *slog.Logger, findSource func(string) (sp
 		hidden = append(hidden, c.DataDir)
 	}
 	if c.TLSKey != "" {
-		hidden = append(hidden, c.TLSKey)
+		hidden = append(hidden, tlsKeyPlaces(c.TLSKey, c.DataDir, log)...)
 	}
 	allowed, err := process.NewAllowlist(c.AllowCommand)
 	if err != nil {

@@ -105,11 +105,11 @@ func (g *gateway) listen() (err error) {
 	}
 	g.url = "http://" + address.String()
 	if g.settings.TLSCert != "" {
-		certificate, err := tls.LoadX509KeyPair(g.settings.TLSCert, g.settings.TLSKey)
+		config, err := renewingTLS(g.settings.TLSCert, g.settings.TLSKey, g.log)
 		if err != nil {
-			return fmt.Errorf("read --tls-cert and --tls-key: %w", err)
+			return err
 		}
-		g.listener = tls.NewListener(g.listener, &tls.Config{Certificates: []tls.Certificate{certificate}, MinVersion: tls.VersionTLS12})
+		g.listener = tls.NewListener(g.listener, config)
 		g.url = "https://" + address.String()
 	}
 	// The other commands find the gateway by this file. Without a data directory they are given --url.
