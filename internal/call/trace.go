@@ -14,9 +14,11 @@ func (p *Pipeline) trace(ctx context.Context, a *attempt) (context.Context, func
 		attribute.String("gen_ai.operation.name", "execute_tool"),
 		attribute.String("gen_ai.tool.name", a.label()),
 		attribute.String("gen_ai.tool.type", "function"),
-		attribute.String("gen_ai.tool.call.id", recordedName(a.record.ToolUseID)),
 		attribute.String("gateway.caller", a.record.Caller),
 	))
+	if a.record.ToolUseID != "" {
+		span.SetAttributes(attribute.String("gen_ai.tool.call.id", recordedName(a.record.ToolUseID)))
+	}
 	if a.ready != nil {
 		span.SetAttributes(attribute.String("gen_ai.tool.description", a.ready.Spec.Description))
 	}

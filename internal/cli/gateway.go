@@ -147,7 +147,7 @@ func (g *gateway) openPipeline(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tracer, stopTracing, err := telemetry.StartTracing(ctx, version())
+	tracer, stopTracing, err := telemetry.StartTracing(ctx, version(), g.log)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/tool-gateway/gateway/internal/auth"
 	"github.com/tool-gateway/gateway/internal/budget"
@@ -25,6 +26,7 @@ const (
 	metaCallID         = "tool-gateway/callId"
 	metaOutcome        = "tool-gateway/outcome"
 	metaReplayed       = "tool-gateway/replayed"
+	metaTraceparent    = "traceparent"
 )
 
 const internalFailure = "the gateway failed; its log has the cause"
@@ -47,6 +49,9 @@ func (s *Server) callTool(sdkContext context.Context, x *exchange, message *mcp.
 
 	ctx, hangUp := context.WithCancelCause(x.http.Context())
 	defer hangUp(nil)
+	if parent, ok := message.Params.Meta[metaTraceparent].(string); ok && s.Pipeline.Tracer != nil {
+		ctx = propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{metaTraceparent: parent})
+	}
 	defer s.allowCancel(x, hangUp)()
 	waiting := &waiter{server: s, exchange: x, session: message.Session, sdkContext: sdkContext, hangUp: hangUp}
 	defer waiting.stop()

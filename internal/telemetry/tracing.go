@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"os"
 	"strings"
 
@@ -17,7 +18,8 @@ import (
 
 // StartTracing follows the standard OTEL_* variables. Unless they ask for traces the tracer is nil,
 // and calls do no work for it. stop sends the spans that are left.
-func StartTracing(ctx context.Context, version string) (tracer trace.Tracer, stop func(context.Context) error, err error) {
+func StartTracing(ctx context.Context, version string, log *slog.Logger) (tracer trace.Tracer, stop func(context.Context) error, err error) {
+	logSDKTo(log)
 	exporter, err := newExporter(ctx)
 	if err != nil || exporter == nil {
 		return nil, func(context.Context) error { return nil }, err

@@ -70,14 +70,10 @@ func (t *remoteTool) request(ctx context.Context, use tool.Use) request {
 	}
 	req := request{method: methodCall, limit: t.pool.config.MaxResultBytes}
 	if trace.SpanContextFromContext(ctx).IsValid() {
-		req.trace, params.Meta = http.Header{}, mcp.Meta{}
-		format := propagation.TraceContext{}
-		format.Inject(ctx, propagation.HeaderCarrier(req.trace))
-		for _, field := range format.Fields() {
-			if value := req.trace.Get(field); value != "" {
-				params.Meta[field] = value
-			}
-		}
+		req.trace = http.Header{}
+		propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(req.trace))
+		req.trace.Del("Tracestate") // it is the caller's text
+		params.Meta = mcp.Meta{"traceparent": req.trace.Get("Traceparent")}
 	}
 	req.send = func(ctx context.Context, client *mcp.ClientSession) error {
 		_, err := client.CallTool(ctx, params)
