@@ -13,6 +13,8 @@ import (
 	"github.com/goccy/go-yaml"
 )
 
+//go:generate sh -c "go run ../cmd/gateway schema > tools.schema.json"
+
 // OpenAPI is the OpenAPI 3.1 description of the gateway, as YAML.
 //
 //go:embed openapi.yaml

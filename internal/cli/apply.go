@@ -145,7 +145,6 @@ func (s *session) put(d declaration, step string) (applied, error) {
 	if err != nil {
 		return applied{}, err
 	}
-	const contentType = "application/json"
 	type answer struct {
 		Version  int      `json:"version"`
 		Tools    []string `json:"tools"`
@@ -155,15 +154,15 @@ func (s *session) put(d declaration, step string) (applied, error) {
 	body, detail := bytes.NewReader(encoded), ""
 	switch d.kind {
 	case store.KindTool:
-		stored, err = read[answer](s.api.PutToolWithBody(s.ctx, d.name, &client.PutToolParams{}, contentType, body))
+		stored, err = read[answer](s.api.PutToolWithBody(s.ctx, d.name, &client.PutToolParams{}, jsonType, body))
 		detail = fmt.Sprintf(" (version %d)", stored.value.Version)
 	case store.KindSource:
-		stored, err = read[answer](s.api.PutSourceWithBody(s.ctx, d.name, contentType, body))
+		stored, err = read[answer](s.api.PutSourceWithBody(s.ctx, d.name, jsonType, body))
 		detail = " (" + plural(len(stored.value.Tools), "tool") + ")"
 	case store.KindToolset:
-		stored, err = read[answer](s.api.PutToolsetWithBody(s.ctx, d.name, contentType, body))
+		stored, err = read[answer](s.api.PutToolsetWithBody(s.ctx, d.name, jsonType, body))
 	default:
-		stored, err = read[answer](s.api.PutHookWithBody(s.ctx, d.name, contentType, body))
+		stored, err = read[answer](s.api.PutHookWithBody(s.ctx, d.name, jsonType, body))
 	}
 	change := "replaced"
 	if stored.status == http.StatusCreated {

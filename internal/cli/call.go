@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -50,7 +51,9 @@ func (c *callCommand) Run(s *session) error {
 	}
 	waiting, stop := interruptible(s.ctx)
 	defer stop()
-	accepted, err := read[struct{}](s.api.InvokeTool(s.ctx, params, client.ToolUse{Name: c.Name, Input: input}))
+	// The generated client's encoder would respell the input's <, > and &.
+	use := rawjson.Object{{Name: "name", Value: rawjson.String(c.Name)}, {Name: "input", Value: input}}.JSON()
+	accepted, err := read[struct{}](s.api.InvokeToolWithBody(s.ctx, params, jsonType, bytes.NewReader(use)))
 	if err != nil {
 		return err
 	}

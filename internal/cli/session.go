@@ -23,6 +23,7 @@ const (
 	// requestTimeout leaves room for the slowest request, the discovery of a source.
 	requestTimeout = 3 * time.Minute
 	maxPageSize    = 1000
+	jsonType       = "application/json"
 )
 
 // Remote holds the flags of a command that uses a gateway's API.
