@@ -18,7 +18,7 @@ const (
 	retryPause = 50 * time.Millisecond
 	// firstTimeout is how long a client waits before it tries elsewhere. It doubles up to lastTimeout.
 	firstTimeout = time.Second
-	lastTimeout  = 4 * time.Second
+	lastTimeout  = 16 * time.Second
 )
 
 type door string

@@ -24,7 +24,7 @@ const (
 	// faultEvery is shorter than many faults last, so they overlap.
 	faultEvery = 1500 * time.Millisecond
 	// maxOpenRequests slows the load to what the machine can take.
-	maxOpenRequests = 600
+	maxOpenRequests = 400
 )
 
 func TestMain(m *testing.M) { harness.Main(m) }

@@ -94,19 +94,23 @@ func (w *world) crashPostgres(synchronousCommit string) {
 	w.postgresUp.Lock()
 	defer w.postgresUp.Unlock()
 	// A default reaches only new sessions.
-	_, err := w.db.Exec(context.Background(), fmt.Sprintf(`
-		DO $$ BEGIN EXECUTE format('ALTER DATABASE %%I SET synchronous_commit = %s', current_database()); END $$`, synchronousCommit))
-	if err == nil {
-		_, err = w.db.Exec(context.Background(), `
-			SELECT pg_terminate_backend(pid) FROM pg_stat_activity
-			WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()`)
+	w.execute(fmt.Sprintf(`ALTER DATABASE %s SET synchronous_commit = %s`, w.db.Config().ConnConfig.Database, synchronousCommit))
+	w.execute(`SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+		WHERE datname = current_database() AND backend_type = 'client backend' AND pid <> pg_backend_pid()`)
+	w.db.Reset()
+	var walWriter int
+	// Just after a restart it may have yet to appear.
+	if !await(patience, func() bool {
+		return w.db.QueryRow(context.Background(), `SELECT pid FROM pg_stat_activity WHERE backend_type = 'walwriter'`).Scan(&walWriter) == nil
+	}) {
+		w.t.Fatal("Postgres has no WAL writer")
 	}
-	if err != nil {
-		w.t.Fatal(err)
-	}
+	// With the WAL writer paused the crash loses every asynchronous commit, and not just the last few.
+	_ = syscall.Kill(walWriter, syscall.SIGSTOP)
 	const effectsInFullFlow = 50
 	before := w.journal.counted(effectsCounter)
-	await(patience, func() bool { return w.journal.counted(effectsCounter) > before+effectsInFullFlow })
+	await(5*time.Second, func() bool { return w.journal.counted(effectsCounter) > before+effectsInFullFlow })
+	_ = syscall.Kill(walWriter, syscall.SIGKILL)
 	if err := w.postgres.Restart(); err != nil {
 		w.t.Fatal(err)
 	}

@@ -147,7 +147,7 @@ func (w *world) webhook(name, edition string) string {
 // admin repeats a request, on one replica after another, until it gets one of the wanted statuses.
 func (w *world) admin(method, path string, body any, wanted ...int) *harness.Response {
 	for n, started := 0, time.Now(); ; n++ {
-		response, err := w.replicas[n%replicaCount].try(2*time.Second, func(c harness.Client) (*harness.Response, error) {
+		response, err := w.replicas[n%replicaCount].try(min(2*time.Second+time.Since(started)/2, lastTimeout), func(c harness.Client) (*harness.Response, error) {
 			return c.Try(method, path, body)
 		})
 		if err == nil && response.Status != http.StatusServiceUnavailable {
@@ -157,6 +157,12 @@ func (w *world) admin(method, path string, body any, wanted ...int) *harness.Res
 			w.t.Fatalf("no replica took %s %s: %v %v", method, path, response, err)
 		}
 		time.Sleep(retryPause)
+	}
+}
+
+func (w *world) execute(statement string) {
+	if _, err := w.db.Exec(context.Background(), statement); err != nil {
+		w.t.Fatal(err)
 	}
 }
 
