@@ -1,4 +1,4 @@
-package cli
+package cli //nolint:bodyclose // read and finish close each response
 
 import (
 	"errors"

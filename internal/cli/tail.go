@@ -54,7 +54,7 @@ func (c *callsTail) Run(s *session) error {
 		}
 	}
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // an interrupt is how a tail ends
+		return nil // an interrupt is how a tail ends
 	}
 	return err
 }
