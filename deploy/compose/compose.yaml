@@ -50,6 +50,7 @@ services:
       dockerfile: deploy/Dockerfile
     entrypoint: [sh, /metrics-key.sh, "http://gateway-1:8080", /keys/metrics.key]
     user: "0" # a new volume is root's
+    working_dir: /
     cap_drop: [ALL]
     environment:
       GATEWAY_ADMIN_KEY: ${GATEWAY_ADMIN_KEY:?run ./init.sh first}
