@@ -46,7 +46,8 @@ function summary(call, identity) {
   const linked = call.version && mayOpen(identity, 'tools');
   return h('div', { class: 'card' }, facts([
     ['Outcome', outcomeBadge(call.outcome)],
-    ['Tool', [linked ? h('a', { href: href(['tools', call.tool]) }, call.tool) : toolName(call), call.version && ` · version ${call.version}`]],
+    ['Tool', linked ? h('a', { href: href(['tools', call.tool]) }, call.tool) : toolName(call)],
+    ['Version', call.version],
     ['Caller', callsWith('caller')],
     ['Conversation', callsWith('conversation')],
     ['Received', dateTime(call.createdAt)],
