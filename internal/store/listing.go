@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/uuid"
@@ -23,13 +25,37 @@ type CallFilter struct {
 	Before   uuid.UUID
 }
 
+// fewCalls is how many calls can be read in a moment, wherever they lie.
+const fewCalls = 1000
+
 // Calls returns up to rows calls, newest first.
-func (s *Store) Calls(ctx context.Context, filter CallFilter, rows int) (found []*Call, err error) {
-	where, order := filter.plan()
+func (s *Store) Calls(ctx context.Context, filter CallFilter, rows int) ([]*Call, error) {
+	index := filter.index()
+	// A name that many callers share leads to many more calls than a new caller has.
+	if filter.Caller != "" && (slices.Contains(index, "conversation") || slices.Contains(index, "tool_use_key")) {
+		named, own := CallFilter{ToolUseID: filter.ToolUseID}, CallFilter{Caller: filter.Caller}
+		if index[0] == "conversation" {
+			named = CallFilter{Conversation: filter.Conversation}
+		}
+		if !s.hasFew(ctx, named) && s.hasFew(ctx, own) {
+			index = own.index()
+		}
+	}
+	return readByIndex(ctx, s, scanCall, callColumns, filter, index, limit(rows))
+}
+
+// hasFew only guides the choice of an index, so a failure is left for the listing to report.
+func (s *Store) hasFew(ctx context.Context, filter CallFilter) bool {
+	beyond, _ := readByIndex(ctx, s, scanID, "id", filter, filter.index(), limit(1)+" OFFSET "+strconv.Itoa(fewCalls))
+	return len(beyond) == 0
+}
+
+func readByIndex[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], columns string, filter CallFilter, index []string, bounds string) (found []T, err error) {
+	where, order := filter.plan(index)
 	batch := &pgx.Batch{}
 	batch.Queue(`SELECT set_config('enable_sort', 'off', true), set_config('enable_incremental_sort', 'off', true), set_config('jit', 'off', true)`)
-	batch.Queue(`SELECT `+callColumns+` FROM calls WHERE `+where.String()+` ORDER BY `+order+limit(rows), where.args...).Query(func(rows pgx.Rows) (err error) {
-		found, err = pgx.CollectRows(rows, scanCall)
+	batch.Queue(`SELECT `+columns+` FROM calls WHERE `+where.String()+` ORDER BY `+order+bounds, where.args...).Query(func(rows pgx.Rows) (err error) {
+		found, err = pgx.CollectRows(rows, scan)
 		return err
 	})
 	err = s.pool.SendBatch(ctx, batch).Close()
@@ -70,9 +96,8 @@ func (f CallFilter) notable() bool {
 
 // plan asks for an order that only the chosen index can give. Left to itself, the planner looks for a common
 // value by walking back through all calls, which takes minutes if that value was common only long ago.
-func (f CallFilter) plan() (where *conditions, order string) {
+func (f CallFilter) plan(index []string) (where *conditions, order string) {
 	where = &conditions{}
-	index := f.index()
 	match := func(column string, value any) {
 		// With "=" the planner would drop the column from the order.
 		switch {
