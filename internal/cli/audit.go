@@ -1,4 +1,5 @@
-package cli //nolint:bodyclose // read and finish close each response
+//nolint:bodyclose // read and finish close each response
+package cli
 
 import (
 	"strconv"
