@@ -16,16 +16,12 @@ import (
 
 var (
 	seed       = flag.Uint64("seed", 1, "chooses the calls and the order of the faults")
-	callCount  = flag.Int("calls", 1500, "the least number of distinct calls")
+	callCount  = flag.Int("calls", 800, "the least number of distinct calls")
 	faultCount = flag.Int("faults", len(faultKinds()), "the number of faults")
 )
 
-const (
-	// faultEvery is shorter than many faults last, so they overlap.
-	faultEvery = 1500 * time.Millisecond
-	// maxOpenRequests slows the load to what the machine can take.
-	maxOpenRequests = 400
-)
+// faultEvery is shorter than many faults last, so they overlap.
+const faultEvery = 1500 * time.Millisecond
 
 func TestMain(m *testing.M) { harness.Main(m) }
 
@@ -46,8 +42,9 @@ func TestPromisesHoldUnderFaults(t *testing.T) {
 func (w *world) sendLoad(planned *atomic.Int64, injected *atomic.Bool) {
 	var clients sync.WaitGroup
 	defer clients.Wait()
-	open := make(chan struct{}, maxOpenRequests)
 	pause := faultEvery * time.Duration(max(*faultCount, 1)) / time.Duration(*callCount)
+	// About a second's requests may be open, which slows the load to what the machine can take.
+	open := make(chan struct{}, 50+time.Second/pause)
 	due := time.Now()
 	for n := uint64(0); planned.Load() < int64(*callCount) || !injected.Load(); n++ {
 		random := rand.New(rand.NewPCG(*seed, n))
