@@ -22,6 +22,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # The commands hand each response to read or finish, which close it.
+      - { path: internal/cli/, linters: [bodyclose] }
   settings:
     nolintlint:
       require-explanation: true

@@ -28,7 +28,7 @@ type client struct {
 func TestAgentLoops(t *testing.T) {
 	examples := filepath.Join(harness.Root(t), "examples", "clients")
 	goAgent := harness.Build(t, filepath.Join(examples, "go"))
-	installPackages(t, filepath.Join(examples, "node"))
+	harness.InstallPackages(t, "examples/clients/node")
 	clients := []client{
 		{name: "python", format: "openai", command: []string{"python3", filepath.Join(examples, "python", "agent.py")}},
 		{name: "strands", format: "bedrock", command: []string{"node", filepath.Join(examples, "node", "strands.js")}, roundsNumbers: true},
@@ -55,17 +55,6 @@ func TestAgentLoops(t *testing.T) {
 				t.Errorf("report was called twice, but has %d records", len(calls))
 			}
 		})
-	}
-}
-
-func installPackages(t *testing.T, dir string) {
-	if _, err := os.Stat(filepath.Join(dir, "node_modules", ".package-lock.json")); err == nil {
-		return
-	}
-	cmd := exec.CommandContext(t.Context(), "npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund")
-	cmd.Dir = dir
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("npm ci: %v\n%s", err, output)
 	}
 }
 

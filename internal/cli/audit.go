@@ -1,4 +1,3 @@
-//nolint:bodyclose // read and finish close each response
 package cli
 
 import (
