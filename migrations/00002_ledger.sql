@@ -37,6 +37,15 @@ CREATE TABLE calls (
         CHECK ((finished_at IS NULL) = (outcome IN ('running', 'queued', 'pending_approval')))
 ) WITH (fillfactor = 50);
 
+-- Postgres's default compression would take longer than all the rest of a large call.
+-- +goose StatementBegin
+DO $$ BEGIN
+    ALTER TABLE calls ALTER input SET COMPRESSION lz4, ALTER details SET COMPRESSION lz4,
+        ALTER result SET COMPRESSION lz4, ALTER job SET COMPRESSION lz4;
+EXCEPTION WHEN feature_not_supported THEN NULL;
+END $$;
+-- +goose StatementEnd
+
 CREATE UNIQUE INDEX calls_by_identity ON calls (identity) WHERE identity IS NOT NULL;
 -- Callers can share a tool-use id or a conversation's name. With caller in the index, an agent's listing skips the others' cheaply.
 CREATE INDEX calls_by_tool_use ON calls (tool_use_key, id, caller);

@@ -101,7 +101,7 @@ func (o overload) results(t *testing.T) {
 	defer o.bystander(t)()
 	l := newLoad(t, o.URL)
 	together(o.crowd, func(i int) { l.invoke(o.key, []string{"text", "text", "image", "print"}[i%4], `{}`) })
-	l.want(t, "largest results", "success", "timeout")
+	l.want(t, "largest results", "success")
 }
 
 func (o overload) storedValues(t *testing.T) {
@@ -150,15 +150,22 @@ func (o overload) head(path string, length int) string {
 func (o overload) slowReaders(t *testing.T) {
 	defer o.bystander(t)()
 	const body = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"image"}}`
-	for range o.crowd {
-		o.stall(t, o.head("/mcp", len(body)), body)
+	conns := make([]net.Conn, o.crowd)
+	for i := range conns {
+		conns[i] = o.stall(t, o.head("/mcp", len(body)), body)
 	}
 	ended := func(labels ...string) int {
 		return int(o.Metric("gateway_tool_calls_total", append(labels, "tool=image")...))
 	}
-	harness.Eventually(t, "the first answer", func() bool { return ended() > 0 })
+	// At full size that is more answers than fit in memory, so some readers must have been dropped.
+	harness.Eventually(t, "the first answers", func() bool { return ended() >= sized(1, 16) })
+	for _, conn := range conns {
+		_ = conn.Close()
+	}
 	harness.Eventually(t, "every call to end", func() bool { return ended() == o.crowd })
-	t.Logf("%d slow readers: %d × success, %d × timeout", o.crowd, ended("outcome=success"), ended("outcome=timeout"))
+	if lost := ended("outcome=timeout"); lost > 0 {
+		t.Errorf("%d calls timed out because other callers would not read", lost)
+	}
 }
 
 // slowSenders stop just short of the largest body, or in the headers. At full size the gateway has to hang up on them.

@@ -58,6 +58,7 @@ type Account struct {
 	seen       atomic.Int64
 	held, kept int64
 	overdrawn  bool
+	stall      stall
 }
 
 // Take counts n more bytes of a request, or refuses them. A request that is alone is never refused.
@@ -95,15 +96,24 @@ func (a *Account) Grow(ctx context.Context, n int) error {
 		default:
 			freed := m.freed
 			m.mu.Unlock()
-			select {
-			case <-freed:
-				continue
-			case <-ctx.Done():
-				return fmt.Errorf("%w: %w", m.refusal(), ctx.Err())
+			if err := a.await(ctx, freed); err != nil {
+				return err
 			}
+			continue
 		}
 		m.mu.Unlock()
 		return nil
+	}
+}
+
+func (a *Account) await(ctx context.Context, freed <-chan struct{}) error {
+	a.stall.begin()
+	defer a.stall.end()
+	select {
+	case <-freed:
+		return nil
+	case <-ctx.Done():
+		return fmt.Errorf("%w: %w", a.Memory.refusal(), ctx.Err())
 	}
 }
 

@@ -41,7 +41,7 @@ func (p *Pipeline) execute(ctx context.Context, a *attempt) (result tool.Result)
 		call.IdempotencyKey = a.record.Identity.String()
 	}
 	ctx = auth.WithPrincipal(template.WithSecrets(tool.WithCall(ctx, call), a.secrets), a.request.Principal)
-	ctx, cancel := context.WithTimeout(ctx, a.ready.Timeout)
+	ctx, cancel := a.memory.WithTimeout(ctx, a.ready.Timeout)
 	defer cancel()
 
 	result = a.ready.Tool.Invoke(ctx, tool.Use{ID: a.record.ToolUseID, Name: a.record.Tool, Input: a.input})
