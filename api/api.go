@@ -10,7 +10,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
+
+	"github.com/tool-gateway/gateway/internal/yamljson"
 )
 
 //go:generate sh -c "go run ../cmd/gateway schema > tools.schema.json"
@@ -22,7 +24,7 @@ var OpenAPI []byte
 
 // OpenAPIJSON returns [OpenAPI] as JSON, with its keys in the same order.
 func OpenAPIJSON() []byte {
-	converted, err := yaml.YAMLToJSON(OpenAPI)
+	converted, err := yamljson.Lenient(OpenAPI, len(OpenAPI))
 	if err != nil {
 		panic(fmt.Errorf("the embedded openapi.yaml: %w", err))
 	}

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/goccy/go-yaml"
 	"github.com/tidwall/gjson"
 
 	"github.com/tool-gateway/gateway/e2e/harness"
 	"github.com/tool-gateway/gateway/internal/secret"
+	"github.com/tool-gateway/gateway/internal/yamljson"
 	"github.com/tool-gateway/gateway/tool"
 )
 
@@ -23,7 +23,7 @@ func render(t *testing.T, values ...string) map[string]gjson.Result {
 	run(t, "helm", slices.Concat([]string{"lint", "--strict"}, args)...)
 	objects := map[string]gjson.Result{}
 	for document := range strings.SplitSeq(run(t, "helm", slices.Concat([]string{"template", "live"}, args)...), "\n---\n") {
-		data, err := yaml.YAMLToJSON([]byte(document))
+		data, err := yamljson.Lenient([]byte(document), len(document))
 		must(t, err)
 		objects[gjson.GetBytes(data, "kind").String()] = gjson.ParseBytes(data)
 	}

@@ -14,7 +14,6 @@ import (
 	"testing"
 
 	"github.com/getkin/kin-openapi/openapi3"
-	"github.com/goccy/go-yaml"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/tool-gateway/gateway/api"
@@ -110,7 +109,7 @@ func (c *contract) compileSchemas() error {
 		Components any                   `json:"components"`
 		AllOf      []*openapi3.SchemaRef `json:"allOf"`
 	}
-	if err := yaml.Unmarshal(api.OpenAPI, &document); err != nil {
+	if err := json.Unmarshal(api.OpenAPIJSON(), &document); err != nil {
 		return err
 	}
 	closeObjects(document.Components)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tool-gateway/gateway/internal/spec"
 	"github.com/tool-gateway/gateway/internal/store"
+	"github.com/tool-gateway/gateway/internal/yamljson"
 )
 
 // MaxBytes is the size of the largest tools file.
@@ -45,17 +46,17 @@ func (f *File) Declares(kind store.Kind, name string) bool {
 // for each faulty entry, and names that the earlier files declare too.
 func Parse(path string, data []byte, earlier ...*File) (*File, error) {
 	f := &File{Path: path, size: len(data), entries: map[address]*yaml.Node{}}
-	p := &parser{File: f, converter: newConverter(len(data)), files: append([]*File{f}, earlier...)}
+	p := &parser{File: f, converter: f.newConverter(), files: append([]*File{f}, earlier...)}
 	sections, err := p.sections(data)
 	if err != nil {
 		return nil, f.describe(nil, "", err)
 	}
 	var defaults spec.Settings
 	for _, section := range sections {
-		switch section.key.Value {
+		switch section.Key.Value {
 		case "defaults":
-			f.defaults = section.value
-			p.report(section.value, "defaults", p.decode(section.value, &defaults))
+			f.defaults = section.Value
+			p.report(section.Value, "defaults", p.decode(section.Value, &defaults))
 		case "tools":
 			f.Tools = parseList[spec.Tool](p, store.KindTool, section)
 		case "sources":
@@ -65,7 +66,7 @@ func Parse(path string, data []byte, earlier ...*File) (*File, error) {
 		case "hooks":
 			f.Hooks = parseList[spec.Hook](p, store.KindHook, section)
 		default:
-			p.report(section.key, "", spec.Errorf(section.key.Value, "unknown key; %s", sectionAdvice))
+			p.report(section.Key, "", spec.Errorf(section.Key.Value, "unknown key; %s", sectionAdvice))
 		}
 	}
 	if len(p.mistakes) > 0 {
@@ -75,6 +76,10 @@ func Parse(path string, data []byte, earlier ...*File) (*File, error) {
 		inherit(&f.Tools[i], defaults)
 	}
 	return f, nil
+}
+
+func (f *File) newConverter() *yamljson.Converter {
+	return yamljson.Strict(f.size, reflect.TypeFor[spec.Argument]())
 }
 
 func inherit(t *spec.Tool, defaults spec.Settings) {
@@ -91,20 +96,20 @@ const sectionAdvice = "the keys of a tools file are defaults, tools, sources, to
 
 type parser struct {
 	*File
-	*converter
-	files    []*File
-	mistakes []error
+	converter *yamljson.Converter
+	files     []*File
+	mistakes  []error
 }
 
-func (p *parser) sections(data []byte) ([]member, error) {
+func (p *parser) sections(data []byte) ([]yamljson.Member, error) {
 	root, err := parseTree(data)
 	if err != nil {
 		return nil, err
 	}
 	if root.Kind != yaml.MappingNode {
-		return nil, mistakeAt(root.Line, "must be a mapping; %s", sectionAdvice)
+		return nil, yamljson.Errorf(root.Line, "must be a mapping; %s", sectionAdvice)
 	}
-	return p.members(root, 0)
+	return p.converter.Members(root)
 }
 
 func (p *parser) report(node *yaml.Node, entry string, err error) {
@@ -115,11 +120,11 @@ func (p *parser) report(node *yaml.Node, entry string, err error) {
 
 func (p *parser) gaveUp() bool {
 	n := len(p.mistakes)
-	return n == maxMistakes || n > 0 && errors.Is(p.mistakes[n-1], errExpansion)
+	return n == maxMistakes || n > 0 && errors.Is(p.mistakes[n-1], yamljson.ErrExpansion)
 }
 
 func (p *parser) decode(node *yaml.Node, target any) error {
-	raw, err := p.convert(node, reflect.TypeOf(target), 0)
+	raw, err := p.converter.Convert(node, reflect.TypeOf(target))
 	if err != nil {
 		return err
 	}
@@ -131,11 +136,11 @@ type checked[T any] interface {
 	Check() error
 }
 
-func parseList[T any, P checked[T]](p *parser, kind store.Kind, section member) (values []T) {
-	list := cmp.Or(section.value.Alias, section.value)
+func parseList[T any, P checked[T]](p *parser, kind store.Kind, section yamljson.Member) (values []T) {
+	list := cmp.Or(section.Value.Alias, section.Value)
 	if list.Kind != yaml.SequenceNode {
 		// A bare `tools:` is also what a half-written file ends in, so it does not mean none.
-		p.report(section.key, "", spec.Errorf(section.key.Value, "must be a list whose entries start with `- name:`, or [] for none"))
+		p.report(section.Key, "", spec.Errorf(section.Key.Value, "must be a list whose entries start with `- name:`, or [] for none"))
 		return nil
 	}
 	for i, node := range list.Content {
@@ -159,8 +164,8 @@ func parseList[T any, P checked[T]](p *parser, kind store.Kind, section member) 
 
 // nameOf works on entries that cannot be decoded too.
 func (p *parser) nameOf(entry *yaml.Node) string {
-	if found, _ := p.child(entry, "name"); found.value != nil {
-		return cmp.Or(found.value.Alias, found.value).Value
+	if found, _ := child(p.converter, entry, "name"); found.Value != nil {
+		return cmp.Or(found.Value.Alias, found.Value).Value
 	}
 	return ""
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tool-gateway/gateway/internal/rawjson"
 	"github.com/tool-gateway/gateway/internal/spec"
 	"github.com/tool-gateway/gateway/internal/store"
+	"github.com/tool-gateway/gateway/internal/yamljson"
 )
 
 const sample = `defaults: { timeout: 5s, readOnly: true, approval: false }
@@ -141,7 +142,7 @@ func TestAliasesCannotExpandWithoutBound(t *testing.T) {
 		for i := range 30 {
 			text += fmt.Sprintf("    a%[2]d: &a%[2]d "+level+"\n", i, i+1)
 		}
-		if _, err := Parse("t.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), errExpansion.Error()) {
+		if _, err := Parse("t.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), yamljson.ErrExpansion.Error()) {
 			t.Errorf("%s gave %v", level, err)
 		}
 	}

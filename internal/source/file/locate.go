@@ -11,6 +11,7 @@ import (
 
 	"github.com/tool-gateway/gateway/internal/spec"
 	"github.com/tool-gateway/gateway/internal/store"
+	"github.com/tool-gateway/gateway/internal/yamljson"
 )
 
 // Locate puts the file, line and entry before a mistake that was found in one of the file's entries.
@@ -33,43 +34,43 @@ func (f *File) describe(node *yaml.Node, entry string, err error) error {
 
 // lineOf follows a mistake's field from node for as far as the file spells it out.
 func (f *File) lineOf(node *yaml.Node, err error) int {
-	if known, ok := errors.AsType[*mistake](err); ok {
-		return known.line
+	if known, ok := errors.AsType[*yamljson.Error](err); ok {
+		return known.Line
 	}
 	if node == nil {
 		return 0
 	}
 	line := node.Line
 	if wrong, ok := errors.AsType[*spec.FieldError](err); ok {
-		c := newConverter(f.size)
-		if own, _ := c.child(node, wrong.Field); own.key == nil && f.defaults != nil {
+		c := f.newConverter()
+		if own, _ := child(c, node, wrong.Field); own.Key == nil && f.defaults != nil {
 			node = f.defaults
 		}
-		for found, rest := c.child(node, wrong.Field); found.key != nil; found, rest = c.child(found.value, rest) {
-			line = found.key.Line
+		for found, rest := child(c, node, wrong.Field); found.Key != nil; found, rest = child(c, found.Value, rest) {
+			line = found.Key.Line
 		}
 	}
 	return line
 }
 
 // child returns the member or item that a dotted path starts with, if any, and the rest of the path.
-func (c *converter) child(node *yaml.Node, path string) (found member, rest string) {
+func child(c *yamljson.Converter, node *yaml.Node, path string) (found yamljson.Member, rest string) {
 	switch node = cmp.Or(node.Alias, node); {
 	case path == "":
 	case node.Kind == yaml.SequenceNode:
 		index, rest, _ := strings.Cut(path, ".")
 		if i, err := strconv.Atoi(index); err == nil && i >= 0 && i < len(node.Content) {
-			return member{node.Content[i], node.Content[i]}, rest
+			return yamljson.Member{Key: node.Content[i], Value: node.Content[i]}, rest
 		}
 	case node.Kind == yaml.MappingNode:
-		members, err := c.members(node, 0)
+		members, err := c.Members(node)
 		for i := 0; err != nil && i+1 < len(node.Content); i += 2 {
-			members = append(members, member{node.Content[i], node.Content[i+1]})
+			members = append(members, yamljson.Member{Key: node.Content[i], Value: node.Content[i+1]})
 		}
 		// Keys may hold dots, so the longest that fits is the one meant.
 		for _, m := range members {
-			after, ok := strings.CutPrefix(path, m.key.Value)
-			if ok && (after == "" || after[0] == '.') && (found.key == nil || len(m.key.Value) > len(found.key.Value)) {
+			after, ok := strings.CutPrefix(path, m.Key.Value)
+			if ok && (after == "" || after[0] == '.') && (found.Key == nil || len(m.Key.Value) > len(found.Key.Value)) {
 				found, rest = m, strings.TrimPrefix(after, ".")
 			}
 		}

@@ -13,16 +13,16 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-)
 
-const quoteAdvice = `a value with {{…}} needs quotes, as in "{{name}}"`
+	"github.com/tool-gateway/gateway/internal/yamljson"
+)
 
 // usualCauses explain a syntax error by what its line looks like, which the parser's words seldom do.
 var usualCauses = []struct {
 	line   *regexp.Regexp
 	advice string
 }{
-	{regexp.MustCompile(`^(?:[^"'#]|"[^"]*"|'[^']*')*\{\{`), quoteAdvice},
+	{regexp.MustCompile(`^(?:[^"'#]|"[^"]*"|'[^']*')*\{\{`), yamljson.QuoteAdvice},
 	{regexp.MustCompile(`^ *\t`), "YAML is indented with spaces, not tabs"},
 	{regexp.MustCompile(`(?:^ *|[:-])\x{A0}`), "there is a no-break space where a plain one belongs"},
 	{regexp.MustCompile("^```"), "remove the Markdown fence"},
@@ -33,7 +33,7 @@ var usualCauses = []struct {
 // parseTree returns the syntax tree of the file's one document.
 func parseTree(data []byte) (*yaml.Node, error) {
 	if len(data) > MaxBytes {
-		return nil, mistakeAt(0, "the file is larger than the limit of %d MiB", MaxBytes>>20)
+		return nil, yamljson.Errorf(0, "the file is larger than the limit of %d MiB", MaxBytes>>20)
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
 	if err != nil {
@@ -42,7 +42,7 @@ func parseTree(data []byte) (*yaml.Node, error) {
 	line := 0
 	for content := range bytes.Lines(text) {
 		if line++; !utf8.Valid(content) || bytes.IndexByte(content, 0) >= 0 {
-			return nil, mistakeAt(line, "this is not UTF-8 text; save the file as UTF-8")
+			return nil, yamljson.Errorf(line, "this is not UTF-8 text; save the file as UTF-8")
 		}
 	}
 	// YAML parsers refuse some JSON, such as the escaped halves of an emoji.
@@ -58,14 +58,14 @@ func parseYAML(text []byte) (root *yaml.Node, err error) {
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF) && root == nil:
 			// A file is also empty for a moment while it is being saved.
-			return nil, mistakeAt(0, "the file is empty; to declare nothing, write `tools: []`")
+			return nil, yamljson.Errorf(0, "the file is empty; to declare nothing, write `tools: []`")
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
 			return nil, syntaxMistake(text, err)
-		case len(document.Content) == 0 || isNull(document.Content[0]):
+		case len(document.Content) == 0 || yamljson.IsNull(document.Content[0]):
 		case root != nil:
-			return nil, mistakeAt(document.Line, "a second YAML document begins here; join the two, or pass two files")
+			return nil, yamljson.Errorf(document.Line, "a second YAML document begins here; join the two, or pass two files")
 		default:
 			root = document.Content[0]
 		}
@@ -86,11 +86,11 @@ func syntaxMistake(text []byte, err error) error {
 	for _, suspect := range []int{line, line - 1, line - 2} {
 		for _, cause := range usualCauses {
 			if suspect > 0 && suspect <= len(lines) && cause.line.Match(lines[suspect-1]) {
-				return mistakeAt(line, "%s; on line %d, %s", message, suspect, cause.advice)
+				return yamljson.Errorf(line, "%s; on line %d, %s", message, suspect, cause.advice)
 			}
 		}
 	}
-	return mistakeAt(line, "%s", message)
+	return yamljson.Errorf(line, "%s", message)
 }
 
 // jsonReader gives valid JSON the tree that the same content has as YAML.
