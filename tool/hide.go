@@ -22,7 +22,7 @@ func (d *schemaDoc) without(bindings []binding) (json.RawMessage, error) {
 	if rawjson.Kind(hidden) != '{' {
 		return nil, errors.New("no alternative in the schema allows the bound values together")
 	}
-	return dropUnusedDefs(object(hidden)).JSON(), nil
+	return dropUnusedDefs(rawjson.Members(hidden)).JSON(), nil
 }
 
 type hider struct {
@@ -53,7 +53,7 @@ func (h hider) hide(raw json.RawMessage) json.RawMessage {
 		case "not":
 			node[i].Value = negation
 		case "properties":
-			properties := object(member.Value)
+			properties := rawjson.Members(member.Value)
 			properties.Delete(h.names...)
 			node[i].Value = properties.JSON()
 		case "minProperties":
@@ -61,8 +61,8 @@ func (h hider) hide(raw json.RawMessage) json.RawMessage {
 			node[i].Value = strconv.AppendInt(nil, int64(max(0, least-len(h.names))), 10)
 		}
 	}
-	setOrDelete(&node, "required", h.unbound(array(node.Get("required"))))
-	if branches := array(node.Get("anyOf")); slices.ContainsFunc(branches, isEmpty) && !slices.ContainsFunc(branches, declaresMore) {
+	setOrDelete(&node, "required", h.unbound(rawjson.Items(node.Get("required"))))
+	if branches := rawjson.Items(node.Get("anyOf")); slices.ContainsFunc(branches, isEmpty) && !slices.ContainsFunc(branches, declaresMore) {
 		node.Delete("anyOf")
 	}
 	return node.JSON()
@@ -70,7 +70,7 @@ func (h hider) hide(raw json.RawMessage) json.RawMessage {
 
 // declaresMore reports whether a branch does more than require names, and so is worth showing even when another always holds.
 func declaresMore(branch json.RawMessage) bool {
-	return slices.ContainsFunc(object(branch), func(m rawjson.Member) bool { return m.Name != "required" })
+	return slices.ContainsFunc(rawjson.Members(branch), func(m rawjson.Member) bool { return m.Name != "required" })
 }
 
 // narrow drops the alternatives that a fixed value rules out, and reports whether any is left.
@@ -78,7 +78,7 @@ func (h hider) narrow(node *rawjson.Object, keyword string) bool {
 	if node.Get(keyword) == nil {
 		return true
 	}
-	branches := slices.DeleteFunc(array(node.Get(keyword)), func(branch json.RawMessage) bool {
+	branches := slices.DeleteFunc(rawjson.Items(node.Get(keyword)), func(branch json.RawMessage) bool {
 		return slices.ContainsFunc(h.bindings, func(one binding) bool {
 			return one.late == nil && h.doc.check(branch, one.name, one.fixed) != nil
 		})
@@ -94,7 +94,7 @@ func (h hider) loosen(node *rawjson.Object) {
 		if node.Get("anyOf") == nil {
 			node.Set("anyOf", choices)
 		} else {
-			addToAllOf(node, anyOf(array(choices)...))
+			addToAllOf(node, anyOf(rawjson.Items(choices)...))
 		}
 	}
 	if h.matter(node.Get("if")) {
@@ -126,15 +126,15 @@ func (h hider) matter(raw json.RawMessage) bool {
 func (h hider) resolveDependencies(node *rawjson.Object) {
 	for _, keyword := range []string{"dependentRequired", "dependentSchemas", "dependencies"} {
 		var kept rawjson.Object
-		for _, entry := range object(node.Get(keyword)) {
+		for _, entry := range rawjson.Members(node.Get(keyword)) {
 			isBound, isList := slices.Contains(h.names, entry.Name), rawjson.Kind(entry.Value) == '['
 			switch {
 			case isBound && isList:
-				node.Set("required", rawjson.Array(append(array(node.Get("required")), array(entry.Value)...)...))
+				node.Set("required", rawjson.Array(append(rawjson.Items(node.Get("required")), rawjson.Items(entry.Value)...)...))
 			case isBound:
 				addToAllOf(node, entry.Value)
 			case isList:
-				setOrDelete(&kept, entry.Name, h.unbound(array(entry.Value)))
+				setOrDelete(&kept, entry.Name, h.unbound(rawjson.Items(entry.Value)))
 			default:
 				kept = append(kept, entry)
 			}

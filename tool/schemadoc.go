@@ -35,7 +35,7 @@ func newSchemaDoc(raw json.RawMessage) (*schemaDoc, error) {
 	raw = moveTargetsToDefs(json.RawMessage(plain))
 	d := &schemaDoc{}
 	raw, err := d.inline(rawjson.NewDocument(raw), raw)
-	d.root = object(raw)
+	d.root = rawjson.Members(raw)
 	return d, err
 }
 
@@ -43,8 +43,8 @@ func isDefinitions(keyword string) bool { return keyword == "$defs" || keyword =
 
 // moveTargetsToDefs gives references such as "#" and "#/properties/id" a copy of their target to point at.
 func moveTargetsToDefs(raw json.RawMessage) json.RawMessage {
-	source, root := rawjson.NewDocument(raw), object(raw)
-	defs, moved := object(root.Get("$defs")), map[string]string{}
+	source, root := rawjson.NewDocument(raw), rawjson.Members(raw)
+	defs, moved := rawjson.Members(root.Get("$defs")), map[string]string{}
 	for _, ref := range references(raw) {
 		target := source.Resolve(ref)
 		if _, _, defined := definitionOf(ref); defined || target == nil || moved[ref] != "" {
@@ -55,7 +55,7 @@ func moveTargetsToDefs(raw json.RawMessage) json.RawMessage {
 			name += "_"
 		}
 		if rawjson.Kind(target) == '{' {
-			copied := object(target)
+			copied := rawjson.Members(target)
 			copied.Delete("$schema", "$id", "$defs", "definitions")
 			target = copied.JSON()
 		}
@@ -135,7 +135,7 @@ func (d *schemaDoc) inline(source *rawjson.Document, raw json.RawMessage) (json.
 		addToAllOf(&node, target)
 		return node.JSON(), nil
 	}
-	for _, member := range object(target) {
+	for _, member := range rawjson.Members(target) {
 		if node.Get(member.Name) == nil {
 			node = append(node, member)
 		}
@@ -154,13 +154,13 @@ func mapInPlace(node rawjson.Object, change func(json.RawMessage) json.RawMessag
 		case "if", "then", "else", "not":
 			node[i].Value = change(member.Value)
 		case "allOf", "anyOf", "oneOf":
-			branches := array(member.Value)
+			branches := rawjson.Items(member.Value)
 			for j := range branches {
 				branches[j] = change(branches[j])
 			}
 			node[i].Value = rawjson.Array(branches...)
 		case "dependentSchemas", "dependencies":
-			entries := object(member.Value)
+			entries := rawjson.Members(member.Value)
 			for j := range entries {
 				entries[j].Value = change(entries[j].Value)
 			}
@@ -175,12 +175,12 @@ func (d *schemaDoc) parameters() []string {
 	seen := map[string]bool{}
 	var visit func(json.RawMessage) json.RawMessage
 	visit = func(raw json.RawMessage) json.RawMessage {
-		node := object(raw)
+		node := rawjson.Members(raw)
 		var own []string
-		for _, property := range object(node.Get("properties")) {
+		for _, property := range rawjson.Members(node.Get("properties")) {
 			own = append(own, property.Name)
 		}
-		for _, name := range array(node.Get("required")) {
+		for _, name := range rawjson.Items(node.Get("required")) {
 			own = append(own, rawjson.Text(name))
 		}
 		for _, name := range own {
@@ -197,7 +197,7 @@ func (d *schemaDoc) parameters() []string {
 
 // check validates a parameter's value by those rules of node that hold whatever the other parameters are.
 func (d *schemaDoc) check(node json.RawMessage, name string, value json.RawMessage) error {
-	rules := object(rulesFor(node, name))
+	rules := rawjson.Members(rulesFor(node, name))
 	for _, member := range d.root {
 		if isDefinitions(member.Name) || member.Name == "$schema" || member.Name == "$id" {
 			rules = append(rules, member)
@@ -212,9 +212,9 @@ func (d *schemaDoc) check(node json.RawMessage, name string, value json.RawMessa
 
 // rulesFor is a schema for an object that holds the one parameter.
 func rulesFor(raw json.RawMessage, name string) json.RawMessage {
-	node := object(raw)
+	node := rawjson.Members(raw)
 	var rules rawjson.Object
-	if own := object(node.Get("properties")).Get(name); own != nil {
+	if own := rawjson.Members(node.Get("properties")).Get(name); own != nil {
 		rules.Set("properties", rawjson.Object{{Name: name, Value: own}}.JSON())
 	}
 	for _, member := range node {
@@ -222,7 +222,7 @@ func rulesFor(raw json.RawMessage, name string) json.RawMessage {
 		case "patternProperties", "additionalProperties":
 			rules = append(rules, member)
 		case "allOf", "anyOf", "oneOf":
-			branches := array(member.Value)
+			branches := rawjson.Items(member.Value)
 			for i := range branches {
 				branches[i] = rulesFor(branches[i], name)
 			}
@@ -254,21 +254,10 @@ func dropUnusedDefs(root rawjson.Object) rawjson.Object {
 		}
 	}
 	for _, keyword := range []string{"$defs", "definitions"} {
-		defs := slices.DeleteFunc(object(root.Get(keyword)), func(m rawjson.Member) bool { return !used[keyword+"/"+m.Name] })
+		defs := slices.DeleteFunc(rawjson.Members(root.Get(keyword)), func(m rawjson.Member) bool { return !used[keyword+"/"+m.Name] })
 		setOrDelete(&root, keyword, defs.JSON())
 	}
 	return root
-}
-
-// object and array take apart a piece of a valid schema, and are empty for one of another kind.
-func object(raw json.RawMessage) rawjson.Object {
-	members, _ := rawjson.ParseObject(raw)
-	return members
-}
-
-func array(raw json.RawMessage) []json.RawMessage {
-	items, _ := rawjson.ParseArray(raw)
-	return items
 }
 
 func anyOf(branches ...json.RawMessage) json.RawMessage {
@@ -276,7 +265,7 @@ func anyOf(branches ...json.RawMessage) json.RawMessage {
 }
 
 func addToAllOf(node *rawjson.Object, schemas ...json.RawMessage) {
-	setOrDelete(node, "allOf", rawjson.Array(append(array(node.Get("allOf")), schemas...)...))
+	setOrDelete(node, "allOf", rawjson.Array(append(rawjson.Items(node.Get("allOf")), schemas...)...))
 }
 
 func setOrDelete(node *rawjson.Object, keyword string, value json.RawMessage) {
