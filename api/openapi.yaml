@@ -282,7 +282,7 @@ paths:
     post:
       operationId: cancelCall
       tags: [calls]
-      summary: Cancel an unfinished call
+      summary: Cancel a call that has not started
       x-roles: [admin, agent]
       description: An agent may cancel only its own calls. A call that can no longer be canceled gives 409.
       responses:
@@ -1624,8 +1624,8 @@ components:
         caller: { type: string }
         conversation: { type: string }
         context: { $ref: "#/components/schemas/Context" }
-        parent: { type: string, description: "The call that caused this one, for a hook or an inner call." }
-        via: { type: string, description: The way by which the call came in. }
+        parent: { type: string, description: "For a hook or a notice to approvers, the call that it ran for." }
+        via: { type: string, description: "The tool that the model named, such as `call_tool`, if that passed the call on." }
         input: { description: "The input as sent, if it was valid JSON.", x-go-type: json.RawMessage }
         rawInput: { type: string, description: "The input as sent, if it was not valid JSON." }
         effectiveInput:
