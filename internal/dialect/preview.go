@@ -3,8 +3,8 @@ package dialect
 import (
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
+	"github.com/tool-gateway/gateway/internal/character"
 	"github.com/tool-gateway/gateway/tool"
 )
 
@@ -93,14 +93,4 @@ func textLength(r tool.Result) int {
 }
 
 // prefix cuts text to at most limit bytes, between characters.
-func prefix(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	for end := limit; end >= 0 && end > limit-utf8.UTFMax; end-- {
-		if utf8.RuneStart(text[end]) {
-			return text[:end]
-		}
-	}
-	return text[:limit]
-}
+func prefix(text string, limit int) string { return text[:character.Start(text, limit)] }

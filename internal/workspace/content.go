@@ -63,17 +63,4 @@ func lines(data []byte) iter.Seq2[int, []byte] {
 	}
 }
 
-// characterAt moves an offset into text back to the start of its character.
-func characterAt(text []byte, offset int) int {
-	if offset >= len(text) {
-		return len(text)
-	}
-	for start := offset; start >= 0 && start > offset-utf8.UTFMax; start-- {
-		if utf8.RuneStart(text[start]) {
-			return start
-		}
-	}
-	return max(offset, 0)
-}
-
 func printable(text []byte) []byte { return bytes.ToValidUTF8(text, []byte("\uFFFD")) }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tool-gateway/gateway/internal/character"
 	"github.com/tool-gateway/gateway/tool"
 )
 
@@ -138,8 +139,8 @@ func (r *interruptible) ReadRune() (rune, int, error) {
 
 // excerpt returns a line, or the part of a long one around offset.
 func excerpt(line []byte, offset int) string {
-	start := characterAt(line, min(offset-maxExcerpt/4, len(line)-maxExcerpt))
-	end := characterAt(line, start+maxExcerpt)
+	start := character.Start(line, min(offset-maxExcerpt/4, len(line)-maxExcerpt))
+	end := character.Start(line, start+maxExcerpt)
 	text := string(printable(line[start:end]))
 	if start > 0 {
 		text = "…" + text

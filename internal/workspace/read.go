@@ -8,6 +8,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/tool-gateway/gateway/internal/character"
 	"github.com/tool-gateway/gateway/tool"
 )
 
@@ -76,9 +77,9 @@ func numbered(data []byte, in readInput) (string, error) {
 			continue
 		}
 		if shown == 0 {
-			start := characterAt(line, in.Column)
+			start := character.Start(line, in.Column)
 			if line = line[start:]; len(line) > maxOutput {
-				end := characterAt(line, maxOutput)
+				end := character.Start(line, maxOutput)
 				return fmt.Sprintf("%6d\t%s\n[Line %d of %d has %d more bytes. Read on with offset=%d and column=%d.]",
 					number, printable(line[:end]), number, total, len(line)-end, in.Offset, start+end), nil
 			}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"unicode/utf8"
 
+	"github.com/tool-gateway/gateway/internal/character"
 	"github.com/tool-gateway/gateway/tool"
 )
 
@@ -41,10 +42,10 @@ func ReadResult(previewBytes int, read func(ctx context.Context, callID string) 
 }
 
 func page(text string, offset, limit int) tool.Result {
-	start := characterStart(text, offset)
+	start := character.Start(text, offset)
 	// However small the limit, a page moves on by one character.
 	_, first := utf8.DecodeRuneInString(text[start:])
-	end := max(start+first, characterStart(text, min(start+limit, len(text))))
+	end := max(start+first, character.Start(text, start+limit))
 
 	next := fmt.Sprintf("next offset: %d", end)
 	if end == len(text) {
@@ -53,14 +54,4 @@ func page(text string, offset, limit int) tool.Result {
 	result := tool.Text(text[start:end])
 	result.Content = append(result.Content, tool.Content{Text: fmt.Sprintf("[bytes %d to %d of %d; %s]", start, end, len(text), next)})
 	return result
-}
-
-// characterStart moves i back to the first byte of the character that it is in.
-func characterStart(text string, i int) int {
-	for start := i; start < len(text) && start >= 0 && start > i-utf8.UTFMax; start-- {
-		if _, size := utf8.DecodeRuneInString(text[start:]); utf8.RuneStart(text[start]) && start+size > i {
-			return start
-		}
-	}
-	return i
 }
