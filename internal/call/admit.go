@@ -30,7 +30,7 @@ const (
 	maxConcealed = 64
 )
 
-// attempt is one try at a call, on its way through the pipeline.
+// attempt is one request's try at a call, on its way through the pipeline. A retry is another attempt.
 type attempt struct {
 	request  *Request
 	snapshot *registry.Snapshot
@@ -55,7 +55,8 @@ type attempt struct {
 	// earlier, if set, is the call that answers for this one.
 	earlier       *store.Call
 	needsApproval bool
-	screened      bool
+	// screened is false if an earlier call spared this one the hooks, which it must pass before it runs.
+	screened bool
 
 	// parent is set on a call that the gateway makes for another. Its result goes to that one whole.
 	parent *attempt
@@ -66,6 +67,7 @@ func (a *attempt) refuse(outcome tool.Outcome, format string, args ...any) {
 	a.refusal = new(tool.Failf(outcome, format, args...))
 }
 
+// readOnly reports whether the attempt can change nothing, which is true of a refused one too.
 func (a *attempt) readOnly() bool { return a.refusal != nil || a.ready.Spec.ReadOnly }
 
 // label is the tool's name in metrics.
@@ -76,6 +78,7 @@ func (a *attempt) label() string {
 	return a.entry.Name
 }
 
+// hooks has none for a call that the gateway makes for another, or hooks would call hooks without end.
 func (a *attempt) hooks(when string) []spec.Hook {
 	if a.record.Parent != uuid.Nil {
 		return nil
@@ -112,7 +115,7 @@ func (p *Pipeline) admit(snapshot *registry.Snapshot, request *Request, position
 	a.position = position
 	a.record.Identity = ledger.Identity(a.record.Caller, request.IdempotencyKey, position, call.ID)
 
-	a.use(find(snapshot, request.View, call.Name), call.Input)
+	a.aimAt(find(snapshot, request.View, call.Name), call.Input)
 	if a.refusal == nil && a.entry.Value.Builtin == callToolName {
 		a.unwrap()
 	}
@@ -125,7 +128,7 @@ func (p *Pipeline) admit(snapshot *registry.Snapshot, request *Request, position
 	return a
 }
 
-// find lets every caller read on in its own results, whatever its toolsets.
+// find returns the tool if the view has it. Every view has read_result, to read on in its own results.
 func find(snapshot *registry.Snapshot, view registry.View, name string) *registry.Entry {
 	if entry := snapshot.Tools[name]; name == readResultName && entry != nil && entry.Value.Builtin == readResultName {
 		return entry
@@ -133,8 +136,8 @@ func find(snapshot *registry.Snapshot, view registry.View, name string) *registr
 	return snapshot.Find(view, name)
 }
 
-// use points the attempt at a tool, and checks the input for it.
-func (a *attempt) use(entry *registry.Entry, input []byte) {
+// aimAt points the attempt at a tool, and checks the input for it.
+func (a *attempt) aimAt(entry *registry.Entry, input []byte) {
 	a.entry, a.ready, a.record.Input, a.record.Version = entry, nil, input, 0
 	if entry == nil {
 		a.refuse(tool.UnknownTool, "There is no tool named %q. Use one of the tools that you were given.", a.record.Tool)
@@ -213,11 +216,12 @@ func (p *Pipeline) screen(ctx context.Context, a *attempt) error {
 	return p.askBefore(ctx, a, hooks)
 }
 
-// findEarlier is for the paths on which a retry would not be noticed in time by its claim.
+// findEarlier sets a.earlier if a stored call answers for this one. Storing the record finds that
+// out too, so this is only for the paths on which that would come too late.
 func (p *Pipeline) findEarlier(ctx context.Context, a *attempt) error {
 	earlier, err := p.Ledger.Earlier(ctx, &a.record)
 	if err != nil && earlier != nil {
-		return failed(earlier.ID, err)
+		return withCallID(earlier.ID, err)
 	}
 	if earlier != nil && (a.refusal != nil || !a.record.Repeatable || !ledger.MayRunAgain(earlier)) {
 		a.earlier = earlier

@@ -89,5 +89,5 @@ func (a *attempt) unwrap() {
 		name = rawjson.Text(quoted)
 	}
 	a.details.Via, a.details.EffectiveInput, a.record.Tool = a.record.Tool, nil, recordedName(name)
-	a.use(find(a.snapshot, registry.View{Principal: a.request.Principal}, name), arguments.Get("input"))
+	a.aimAt(find(a.snapshot, registry.View{Principal: a.request.Principal}, name), arguments.Get("input"))
 }

@@ -43,7 +43,7 @@ func (p *Pipeline) enqueueCall(ctx context.Context, a *attempt) (answer Answer, 
 		if a.needsApproval {
 			a.record.ApprovalTTL = p.ApprovalTTL
 		}
-		if err := p.store(ctx, a); err != nil {
+		if err := p.storeJob(ctx, a); err != nil {
 			return answer, err
 		}
 	}
@@ -58,8 +58,8 @@ func (p *Pipeline) enqueueCall(ctx context.Context, a *attempt) (answer Answer, 
 	return answer, nil
 }
 
-// store puts a call in the queue, or sets a.earlier.
-func (p *Pipeline) store(ctx context.Context, a *attempt) (err error) {
+// storeJob puts a call in the queue, or sets a.earlier.
+func (p *Pipeline) storeJob(ctx context.Context, a *attempt) (err error) {
 	if a.record.Outcome = tool.Queued; a.record.ApprovalTTL > 0 {
 		a.record.Outcome = tool.PendingApproval
 	}
@@ -86,7 +86,7 @@ func (p *Pipeline) notifyApprovers(ctx context.Context, parent *attempt) {
 	if a.refusal != nil {
 		_, err = p.run(ctx, a)
 	} else {
-		err = p.store(ctx, a)
+		err = p.storeJob(ctx, a)
 	}
 	if err != nil || a.refusal != nil {
 		p.Log.Error("could not notify approvers", "call", parent.record.ID, "notice", a.record.ID, "outcome", a.record.Outcome, "error", err)
@@ -105,7 +105,7 @@ func (p *Pipeline) awaitQueued(ctx context.Context, request *Request, attempts [
 			var call *store.Call
 			var err error
 			if request.Async {
-				call, err = p.wait(ctx, answer.CallID, request.Wait)
+				call, err = p.waitUpTo(ctx, answer.CallID, request.Wait)
 			} else {
 				call, err = p.await(ctx, answer.CallID)
 			}
@@ -123,13 +123,13 @@ func (p *Pipeline) awaitQueued(ctx context.Context, request *Request, attempts [
 	})
 }
 
-// wait returns a call once it has finished, or as it stands after patience.
-func (p *Pipeline) wait(ctx context.Context, id uuid.UUID, patience time.Duration) (*store.Call, error) {
+// waitUpTo returns a call once it has finished, or as it stands after patience.
+func (p *Pipeline) waitUpTo(ctx context.Context, id uuid.UUID, patience time.Duration) (*store.Call, error) {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	call, err := p.Ledger.Wait(ctx, id)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, ErrNoSuchCall
 	}
-	return call, failed(id, err)
+	return call, withCallID(id, err)
 }

@@ -28,7 +28,8 @@ func (e *Error) Error() string { return e.Err.Error() }
 
 func (e *Error) Unwrap() error { return e.Err }
 
-func failed(id uuid.UUID, err error) error {
+// withCallID wraps an error in an [Error]. Nil stays nil.
+func withCallID(id uuid.UUID, err error) error {
 	if err == nil {
 		return nil
 	}

@@ -159,7 +159,7 @@ func (p *Pipeline) admitChild(parent *attempt, name string, e event) *attempt {
 	a := p.newAttempt(parent.snapshot, parent.request, tool.Use{ID: parent.record.ToolUseID, Name: name, Input: input})
 	a.parent, a.secrets, a.record.Parent = parent, parent.secrets, parent.record.ID
 	a.memory = parent.memory
-	p.Memory.Parse(input, func() { a.use(parent.snapshot.Tools[name], input) })
+	p.Memory.Parse(input, func() { a.aimAt(parent.snapshot.Tools[name], input) })
 	if parent.masked {
 		e.Input = parent.shownInput()
 		a.details.EffectiveInput = nil

@@ -3,6 +3,9 @@
 // It has two halves. Admission finds the tool, checks the input and asks the hooks. Running claims
 // the call, executes it and records the result. A call that has to wait is stored between the two,
 // and any replica can run it.
+//
+// To follow a call, start at [Pipeline.Turn]: enterTurn, admit and screen admit it; run, tryOnce,
+// perform and conclude run it. One that waits leaves by enqueue and comes back by runQueued.
 package call
 
 import (
@@ -52,10 +55,10 @@ type Pipeline struct {
 	// life ends when draining has run out of time.
 	life context.Context
 	end  context.CancelCauseFunc
-	// accepting ends when draining begins. The lock keeps that from racing with a call's entry.
+	// accepting ends when draining begins. The entering lock keeps that from racing with enter.
 	accepting     context.Context
 	stopAccepting context.CancelFunc
-	entry         sync.RWMutex
+	entering      sync.RWMutex
 	active        sync.WaitGroup
 
 	queue queue
@@ -69,7 +72,7 @@ type Request struct {
 	Conversation   string
 	Context        map[string]json.RawMessage
 	IdempotencyKey string
-	// Parallel runs all of a turn's calls together.
+	// Parallel runs all of a turn's calls together, even those with side effects.
 	Parallel bool
 	// Async answers after Wait at the latest, even if calls are unfinished.
 	Async bool
@@ -105,9 +108,9 @@ func (p *Pipeline) Life() context.Context { return p.life }
 // Drain refuses new calls and lets running ones finish until ctx ends. It then interrupts the rest,
 // and returns once they are recorded. Queued calls stay queued.
 func (p *Pipeline) Drain(ctx context.Context) {
-	p.entry.Lock()
+	p.entering.Lock()
 	p.stopAccepting()
-	p.entry.Unlock()
+	p.entering.Unlock()
 	defer p.end(ErrStopping)
 	defer context.AfterFunc(ctx, func() { p.end(ErrStopping) })()
 	p.active.Wait()
@@ -118,8 +121,8 @@ func (p *Pipeline) enter(caller string, tools ...string) (leave func(), err erro
 	if !p.Ledger.Accepting() {
 		return nil, ledger.ErrDatabase
 	}
-	p.entry.RLock()
-	defer p.entry.RUnlock()
+	p.entering.RLock()
+	defer p.entering.RUnlock()
 	if p.accepting.Err() != nil {
 		return nil, ErrStopping
 	}

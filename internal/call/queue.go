@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	queuePollEvery = 250 * time.Millisecond
+	queuePollEvery   = 250 * time.Millisecond
+	queueSearchLimit = 5 * time.Second
 	// queueShare is how many of one caller's queued calls of one tool a replica takes on at a time.
 	queueShare = 64
 	// A call that this replica cannot read is left to the others for a while.
@@ -70,7 +71,7 @@ func (p *Pipeline) RunQueue() {
 }
 
 func (p *Pipeline) dispatch() {
-	ctx, cancel := context.WithTimeout(p.accepting, unreadablePause)
+	ctx, cancel := context.WithTimeout(p.accepting, queueSearchLimit)
 	defer cancel()
 	// An outage is reported by the ledger's own chores.
 	ready, _ := p.Ledger.Store.ReadyCalls(ctx, queueShare)

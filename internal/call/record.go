@@ -162,10 +162,10 @@ func (p *Pipeline) answerOf(ctx context.Context, request *Request, stored *store
 	defer memory.Release()
 	call, err := p.Ledger.Whole(budget.WithAccount(ctx, memory), stored)
 	if err != nil {
-		return Answer{}, failed(stored.ID, err)
+		return Answer{}, withCallID(stored.ID, err)
 	}
 	if call.Purged {
-		return Answer{}, failed(call.ID, ledger.ErrPurged)
+		return Answer{}, withCallID(call.ID, ledger.ErrPurged)
 	}
 	details, err := decodeDetails(call)
 	if err != nil {

@@ -24,14 +24,14 @@ func mayRead(principal *auth.Principal, call *store.Call) bool {
 
 // read returns a call that the principal may see, after waiting up to patience for it to finish.
 func (p *Pipeline) read(ctx context.Context, principal *auth.Principal, id uuid.UUID, patience time.Duration) (*store.Call, error) {
-	call, err := p.wait(ctx, id, 0)
+	call, err := p.waitUpTo(ctx, id, 0)
 	switch {
 	case err != nil:
 		return nil, err
 	case !mayRead(principal, call):
 		return nil, ErrNoSuchCall
 	case patience > 0 && !call.Outcome.Final():
-		return p.wait(ctx, id, patience)
+		return p.waitUpTo(ctx, id, patience)
 	}
 	return call, nil
 }

@@ -24,7 +24,7 @@ func (p *Pipeline) run(ctx context.Context, a *attempt) (answer Answer, err erro
 	identified := a.record.Identity != uuid.Nil
 	for {
 		if a.earlier == nil {
-			if answer, err = p.attempt(ctx, a); err != nil || a.earlier == nil {
+			if answer, err = p.tryOnce(ctx, a); err != nil || a.earlier == nil {
 				answer.Identified = identified
 				return answer, err
 			}
@@ -44,7 +44,7 @@ func (p *Pipeline) run(ctx context.Context, a *attempt) (answer Answer, err erro
 	}
 }
 
-// runsAgain readies a harmless call to run after the one it waited for died with its gateway.
+// runsAgain readies a repeatable call to run after the one it waited for died with its gateway.
 func (p *Pipeline) runsAgain(ctx context.Context, a *attempt, earlier *store.Call) (bool, error) {
 	if earlier.Outcome != tool.Interrupted || !ledger.MayRunAgain(earlier) || !a.record.Repeatable || a.refusal != nil {
 		return false, nil
@@ -64,7 +64,7 @@ func (p *Pipeline) await(ctx context.Context, id uuid.UUID) (*store.Call, error)
 	if err == nil && !call.Outcome.Final() {
 		err = context.Cause(ctx)
 	}
-	return call, failed(id, err)
+	return call, withCallID(id, err)
 }
 
 func (p *Pipeline) replay(ctx context.Context, a *attempt, earlier *store.Call, identified bool) (Answer, error) {
@@ -74,10 +74,10 @@ func (p *Pipeline) replay(ctx context.Context, a *attempt, earlier *store.Call, 
 	return answer, err
 }
 
-// attempt runs and records a call, unless it meets an earlier one, which it leaves in a.earlier.
-func (p *Pipeline) attempt(ctx context.Context, a *attempt) (Answer, error) {
+// tryOnce runs and records a call, unless it meets an earlier one, which it leaves in a.earlier.
+func (p *Pipeline) tryOnce(ctx context.Context, a *attempt) (Answer, error) {
 	if a.refusal != nil {
-		return p.conclude(a, *a.refusal, true, false)
+		return p.concludeUnstarted(a, *a.refusal)
 	}
 	if slots := a.ready.Slots; !slots.TryAcquire() {
 		// The slot may be held by the very call that this one repeats.
@@ -85,12 +85,12 @@ func (p *Pipeline) attempt(ctx context.Context, a *attempt) (Answer, error) {
 			return Answer{}, err
 		}
 		if slots.Acquire(ctx) != nil {
-			return p.conclude(a, neverStarted(ctx), true, false)
+			return p.concludeUnstarted(a, neverStarted(ctx))
 		}
 	}
 	if ctx.Err() != nil {
 		a.ready.Slots.Release()
-		return p.conclude(a, neverStarted(ctx), true, false)
+		return p.concludeUnstarted(a, neverStarted(ctx))
 	}
 	if a.readOnly() {
 		return p.perform(ctx, a, false)
@@ -111,7 +111,7 @@ func neverStarted(ctx context.Context) tool.Result {
 	return tool.Failf(tool.Canceled, "The call did not run: its caller hung up.")
 }
 
-// perform executes a call that holds its slots, and records the result.
+// perform executes a call that holds its slots, gives them back, asks the hooks and records the result.
 func (p *Pipeline) perform(ctx context.Context, a *attempt, claimed bool) (Answer, error) {
 	if a.memory == nil {
 		a.memory = &budget.Account{Memory: p.Memory}
@@ -129,7 +129,13 @@ func (p *Pipeline) perform(ctx context.Context, a *attempt, claimed bool) (Answe
 	return p.conclude(a, result, harmless, claimed)
 }
 
+// concludeUnstarted records why a call that was never claimed did not run.
+func (p *Pipeline) concludeUnstarted(a *attempt, why tool.Result) (Answer, error) {
+	return p.conclude(a, why, true, false)
+}
+
 // conclude records a result. A harmless one, of a call that did nothing, leaves a retry free to run.
+// A claimed call is on record already. Any other is stored now, and may yet meet an earlier one.
 func (p *Pipeline) conclude(a *attempt, result tool.Result, harmless, claimed bool) (Answer, error) {
 	if harmless && !claimed && a.refusal == nil && result.Outcome != tool.Canceled {
 		// Stored without its identity, this would never meet a first try that did get a result.
@@ -151,7 +157,7 @@ func (p *Pipeline) conclude(a *attempt, result tool.Result, harmless, claimed bo
 	a.record.Duration = time.Since(a.started)
 	var err error
 	if claimed {
-		err = failed(a.record.ID, p.Ledger.Finish(&a.record))
+		err = withCallID(a.record.ID, p.Ledger.Finish(&a.record))
 	} else {
 		a.record.JoinKey = uuid.Nil
 		err = p.create(a)
@@ -161,7 +167,7 @@ func (p *Pipeline) conclude(a *attempt, result tool.Result, harmless, claimed bo
 	if a.earlier != nil || err != nil && !errors.Is(err, ledger.ErrDatabase) {
 		return Answer{}, err
 	}
-	p.count(a)
+	p.observe(a)
 	return p.answer(a.request, &a.record, &a.details, result), err
 }
 
@@ -170,16 +176,17 @@ func (p *Pipeline) create(a *attempt) (err error) {
 	a.record.Details = a.details.encode()
 	a.earlier, err = p.Ledger.Create(&a.record)
 	if err != nil && a.earlier != nil {
-		return failed(a.earlier.ID, err)
+		return withCallID(a.earlier.ID, err)
 	}
 	if a.record.Outcome == tool.Running && errors.Is(err, ledger.ErrDatabase) {
 		// Nothing ran, so there is no call to point to.
 		return err
 	}
-	return failed(a.record.ID, err)
+	return withCallID(a.record.ID, err)
 }
 
-func (p *Pipeline) count(a *attempt) {
+// observe puts a finished call in the metrics and the log.
+func (p *Pipeline) observe(a *attempt) {
 	p.Metrics.CallFinished(a.label(), a.record.Outcome, time.Since(a.started))
 	if len(a.details.Repairs) > 0 {
 		p.Metrics.Repairs.WithLabelValues(a.label()).Inc()
