@@ -141,15 +141,21 @@ func (p *Pipeline) consult(ctx context.Context, parent *attempt, hook spec.Hook,
 	if _, err := p.run(ctx, a); err != nil {
 		return verdict{}, err
 	}
-	var answer verdict
-	value, _ := shape.JSON(a.result)
-	if a.result.Failed() || json.Unmarshal(value, &answer) != nil || answer.Decision != allow && answer.Decision != deny && answer.Decision != ask {
-		return brokenHook(hook), nil
+	return readVerdict(hook, a.result), nil
+}
+
+func readVerdict(hook spec.Hook, result tool.Result) (answer verdict) {
+	value, _ := shape.JSON(result)
+	if result.Failed() || json.Unmarshal(value, &answer) != nil || answer.Decision != allow && answer.Decision != deny && answer.Decision != ask {
+		return brokenHook(hook)
+	}
+	if answer.Decision == ask && hook.When == spec.PostToolCall {
+		answer.Decision = deny // it is too late to ask
 	}
 	if answer.Decision == deny {
 		answer.Reason = cmp.Or(answer.Reason, fmt.Sprintf("the hook %s refused it.", hook.Name))
 	}
-	return answer, nil
+	return answer
 }
 
 // admitChild admits a call that the gateway makes on another's behalf, whatever its caller may use.
