@@ -23,7 +23,7 @@ func dropper(t *testing.T, secure bool) (*httptest.Server, *Client, chan *http.R
 	if server.EnableHTTP2 = secure; secure {
 		server.StartTLS()
 		roots := server.Client().Transport.(*http.Transport).TLSClientConfig.RootCAs
-		client.once.TLSClientConfig.RootCAs, client.repeatable.TLSClientConfig.RootCAs = roots, roots
+		client.pool.tls.RootCAs, client.repeatable.TLSClientConfig.RootCAs = roots, roots
 	} else {
 		server.Start()
 	}

@@ -8,8 +8,8 @@ import (
 	"syscall"
 )
 
-// hungUp reports whether an idle HTTP/1 connection has ended. The transport's reader finds that
-// out too, but under load too late. Anything waiting to be read is a farewell: a TLS alert or a 408.
+// hungUp reports whether an idle HTTP/1 connection has ended.
+// Anything waiting to be read is a farewell: a TLS alert or a 408.
 func hungUp(conn net.Conn) bool {
 	socket, ok := conn.(syscall.Conn)
 	if !ok {

@@ -82,12 +82,14 @@ func WithoutURL(err error) error {
 }
 
 // Origin is a URL's scheme, host and port, spelt so that equal origins are equal strings.
-func Origin(u *url.URL) string {
+func Origin(u *url.URL) string { return u.Scheme + "://" + hostAndPort(u) }
+
+func hostAndPort(u *url.URL) string {
 	port := "80"
 	if u.Scheme == "https" {
 		port = "443"
 	}
-	return u.Scheme + "://" + net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
+	return net.JoinHostPort(strings.ToLower(u.Hostname()), cmp.Or(u.Port(), port))
 }
 
 // SameOrigin is an [http.Client.CheckRedirect] that follows redirects within the first
