@@ -154,7 +154,8 @@ func (j *journal) checkAnswers(number int, call *history, records []record) {
 			j.violated(answersMatchRecords, "call %d was answered %+v, and its record is %s", number, a, records[i])
 		}
 	}
-	if len(successes) > 1 {
+	// An idempotent call that was written off runs again, and the first try's late result still goes to its own request.
+	if ranAgain := call.tool == idempotentTool && len(records) >= len(successes); len(successes) > 1 && !ranAgain {
 		j.violated(resultsAreReal, "call %d of %s was answered with each of %q", number, call.tool, slices.Collect(maps.Keys(successes)))
 	}
 }
