@@ -8,8 +8,10 @@ import (
 )
 
 const (
-	// With two writers one batch gathers while the other is flushed, so no timer is needed.
+	// A batch gathers while the one before it commits, so no write waits for a timer. The second writer
+	// steps in only when a commit is slow: two quick ones side by side cost Postgres a third more.
 	writers        = 2
+	slowCommit     = 10 * time.Millisecond
 	maxBatchWrites = 512
 	maxBatchBytes  = 4 << 20
 	commitTimeout  = 10 * time.Second
@@ -43,12 +45,17 @@ func (l *Ledger) commit(call *store.Call, finish bool) (stored bool, err error) 
 func (l *Ledger) writeBatches() {
 	batch := make([]*write, 0, maxBatchWrites)
 	for {
+		l.turn.Lock()
 		select {
 		case w := <-l.writes:
 			batch = l.gather(append(batch[:0], w))
+			slow := time.AfterFunc(slowCommit, l.turn.Unlock)
 			l.writeBatch(batch)
-			clear(batch)
+			if clear(batch); slow.Stop() {
+				l.turn.Unlock()
+			}
 		case <-l.life.Done():
+			l.turn.Unlock()
 			return
 		}
 	}

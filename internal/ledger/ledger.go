@@ -42,6 +42,8 @@ type Ledger struct {
 	Config
 	replica uuid.UUID
 	writes  chan *write
+	// turn is held by the writer that takes the next batch.
+	turn    sync.Mutex
 	readers chan struct{}
 
 	// life ends when the ledger closes. Writes follow it, not their caller's context.
