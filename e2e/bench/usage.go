@@ -20,7 +20,7 @@ const (
 type usage struct {
 	// cpu includes the server's children, such as commands, but not Postgres.
 	cpu, postgresCPU float64
-	// memory is the peak resident size. postgresMemory is the present one, with shared pages counted once.
+	// memory is the peak resident size, and postgresMemory the present one. Both count shared pages once.
 	memory, postgresMemory float64
 	allocated              float64
 }
@@ -63,6 +63,9 @@ func (in *instance) usage() (used usage, err error) {
 		case descends(process.PID, in.process.PID()):
 			status, _ := process.NewStatus()
 			used.cpu += cpu
+			if process.PID != in.process.PID() {
+				status.VmHWM -= min(status.RssFile, status.VmHWM) // the spawner maps the same program
+			}
 			used.memory += float64(status.VmHWM) / mebibyte
 		}
 	}
