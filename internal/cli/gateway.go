@@ -114,8 +114,7 @@ func (g *gateway) openStore(ctx context.Context) (err error) {
 				g.log.Error("the private Postgres did not stop cleanly", "error", err)
 			}
 		})
-		// No pooler stands in between, so statements can stay prepared.
-		url = server.URL() + "&default_query_exec_mode=cache_statement"
+		url = server.URL()
 	}
 	if g.store, err = store.Open(ctx, url); err != nil {
 		return err

@@ -350,7 +350,7 @@ type Call struct {
 	// sent. After `timeout` or `interrupted` the tool may have taken effect.
 	Outcome Outcome `json:"outcome"`
 
-	// Parent The call that caused this one, for a hook or an inner call.
+	// Parent For a hook or a notice to approvers, the call that it ran for.
 	Parent string `json:"parent,omitempty,omitzero"`
 
 	// Purged Retention has removed the input and the result.
@@ -374,7 +374,7 @@ type Call struct {
 	// Version The tool's version. Absent for an unknown tool.
 	Version int `json:"version,omitempty,omitzero"`
 
-	// Via The way by which the call came in.
+	// Via The tool that the model named, such as `call_tool`, if that passed the call on.
 	Via string `json:"via,omitempty,omitzero"`
 }
 
@@ -1408,7 +1408,7 @@ type ClientInterface interface {
 	// Corresponds with POST /v1/calls/{id}/approve (the `ApproveCall` operationId).
 	ApproveCall(ctx context.Context, id CallID, body ApproveCallJSONRequestBody, reqEditors ...RequestEditorFn) (*http.Response, error)
 
-	// CancelCall Cancel an unfinished call
+	// CancelCall Cancel a call that has not started
 	//
 	// An agent may cancel only its own calls. A call that can no longer be canceled gives 409.
 	//
@@ -1769,7 +1769,7 @@ func (c *Client) ApproveCall(ctx context.Context, id CallID, body ApproveCallJSO
 	return c.Client.Do(req)
 }
 
-// CancelCall Cancel an unfinished call
+// CancelCall Cancel a call that has not started
 //
 // An agent may cancel only its own calls. A call that can no longer be canceled gives 409.
 //

@@ -123,24 +123,24 @@ func FirstIDAt(t time.Time) uuid.UUID {
 
 // Call returns one record.
 func (s *Store) Call(ctx context.Context, id uuid.UUID) (*Call, error) {
-	return first(read(ctx, s.pool, scanCall, `SELECT `+callColumns+` FROM calls WHERE id = $1`, nullable(id)))
+	return first(lookUp(ctx, s.pool, scanCall, `SELECT `+callColumns+` FROM calls WHERE id = $1`, nullable(id)))
 }
 
 // WholeCall returns one record with nothing omitted.
 func (s *Store) WholeCall(ctx context.Context, id uuid.UUID) (*Call, error) {
-	return first(read(ctx, s.pool, scanCall, `SELECT `+factColumns+`, input, details, result, 0 FROM calls WHERE id = $1`, nullable(id)))
+	return first(lookUp(ctx, s.pool, scanCall, `SELECT `+factColumns+`, input, details, result, 0 FROM calls WHERE id = $1`, nullable(id)))
 }
 
 // Rival returns the record that kept call from being stored: its own, if an earlier commit's
 // reply was lost; the holder of its identity; or the abandoned call that it joins. If call has
 // just been turned down, that abandoned call counts even though it may have finished since.
 func (s *Store) Rival(ctx context.Context, call *Call, turnedDown bool) (*Call, error) {
-	return first(read(ctx, s.pool, scanCall, `SELECT `+callColumns+` FROM calls WHERE id = coalesce(
+	return first(lookUp(ctx, s.pool, scanCall, `SELECT `+callColumns+` FROM calls WHERE id = coalesce(
 			(SELECT id FROM calls WHERE id = $1),
 			(SELECT id FROM calls WHERE identity = $2),
-			(SELECT id FROM abandoned_calls JOIN calls ON id = call_id WHERE join_key = $3 AND (finished_at IS NULL OR $4)
+			(SELECT id FROM calls WHERE id = ANY (ARRAY(SELECT call_id FROM abandoned_calls WHERE join_key = $3)) AND (finished_at IS NULL OR $4)
 				ORDER BY finished_at DESC NULLS FIRST LIMIT 1))`,
-		pgx.QueryExecModeCacheDescribe, nullable(call.ID), nullable(call.Identity), nullable(call.JoinKey), turnedDown))
+		nullable(call.ID), nullable(call.Identity), nullable(call.JoinKey), turnedDown))
 }
 
 // Holder is what is known of an identity without reading its call's input and result.
@@ -152,11 +152,11 @@ type Holder struct {
 
 // Holders returns those of the identities that a call holds.
 func (s *Store) Holders(ctx context.Context, identities []uuid.UUID) ([]Holder, error) {
-	return read(ctx, s.pool, pgx.RowToStructByPos[Holder],
-		`SELECT identity, fingerprint, input IS NULL FROM calls WHERE identity = ANY($1)`, pgx.QueryExecModeCacheDescribe, idArray(identities))
+	return lookUp(ctx, s.pool, pgx.RowToStructByPos[Holder],
+		`SELECT identity, fingerprint, input IS NULL FROM calls WHERE identity = ANY($1)`, idArray(identities))
 }
 
 // Unfinished returns those of the calls that are still on their way.
 func (s *Store) Unfinished(ctx context.Context, ids []uuid.UUID) ([]uuid.UUID, error) {
-	return read(ctx, s.pool, scanID, `SELECT id FROM calls WHERE id = ANY($1) AND finished_at IS NULL`, pgx.QueryExecModeCacheDescribe, idArray(ids))
+	return lookUp(ctx, s.pool, scanID, `SELECT id FROM calls WHERE id = ANY($1) AND finished_at IS NULL`, idArray(ids))
 }

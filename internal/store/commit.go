@@ -41,17 +41,24 @@ const finishCalls = `
 	FROM unnest($2::uuid[], $3::text[], $4::bytea[], $5::bigint[], $6::boolean[]) AS done (id, outcome, result, duration_us, keep_identity)
 	WHERE calls.id = done.id AND owner = $1`
 
-// Results are joined to their rows by primary key, however few rows the planner believes there are.
-// The lock timeout turns a wait on one row into an error, after which the others can go ahead.
-const commitSettings = `SELECT set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true), set_config('lock_timeout', '1s', true)`
+// Results are joined to their rows by primary key. The lock timeout turns a wait on one row into
+// an error, after which the others can go ahead.
+const commitSettings = durably + `, set_config('enable_hashjoin', 'off', true), set_config('enable_mergejoin', 'off', true),
+	set_config('lock_timeout', '1s', true)`
+
+// The join is planned afresh for this many results. Should the kept plan date from an empty table
+// and be slow, batches grow to this size and leave it behind.
+const manyResults = 32
+
+const planAfresh = `SELECT set_config('plan_cache_mode', 'force_custom_plan', true)`
 
 // CommitCalls stores new calls and the results of claimed ones in a single durable transaction.
 // It returns the ids of the new calls that were stored; for the others, see [Store.Rival].
 // A claim is stored only while owner has a lease. A finished call whose Identity is zero gives up the identity it had.
 func (s *Store) CommitCalls(ctx context.Context, owner uuid.UUID, created, finished []*Call) (map[uuid.UUID]bool, error) {
 	stored := make(map[uuid.UUID]bool, len(created))
-	batch := newWrite()
-	batch.Queue(commitSettings)
+	batch := &pgx.Batch{}
+	batch.Queue(commitSettings + `, ` + plannedOnce)
 	if len(created) > 0 {
 		// Every writer takes identities in the same order, so that none deadlock.
 		slices.SortStableFunc(created, func(a, b *Call) int { return bytes.Compare(a.Identity[:], b.Identity[:]) })
@@ -63,6 +70,9 @@ func (s *Store) CommitCalls(ctx context.Context, owner uuid.UUID, created, finis
 			})
 			return err
 		})
+	}
+	if len(finished) >= manyResults {
+		batch.Queue(planAfresh)
 	}
 	if len(finished) > 0 {
 		batch.Queue(finishCalls, nullable(owner),

@@ -50,16 +50,12 @@ func (s *Store) hasFew(ctx context.Context, filter CallFilter) bool {
 	return len(beyond) == 0
 }
 
-func readByIndex[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], columns string, filter CallFilter, index []string, bounds string) (found []T, err error) {
+func readByIndex[T any](ctx context.Context, s *Store, scan pgx.RowToFunc[T], columns string, filter CallFilter, index []string, bounds string) ([]T, error) {
 	where, order := filter.plan(index)
-	batch := &pgx.Batch{}
-	batch.Queue(`SELECT set_config('enable_sort', 'off', true), set_config('enable_incremental_sort', 'off', true), set_config('jit', 'off', true)`)
-	batch.Queue(`SELECT `+columns+` FROM calls WHERE `+where.String()+` ORDER BY `+order+bounds, where.args...).Query(func(rows pgx.Rows) (err error) {
-		found, err = pgx.CollectRows(rows, scan)
-		return err
-	})
-	err = s.pool.SendBatch(ctx, batch).Close()
-	return found, err
+	// Its values decide the best plan, so it is made afresh.
+	const settings = `SELECT set_config('enable_sort', 'off', true), set_config('enable_incremental_sort', 'off', true), set_config('jit', 'off', true),
+		set_config('plan_cache_mode', 'force_custom_plan', true)`
+	return collectUnder(ctx, s.pool, settings, scan, `SELECT `+columns+` FROM calls WHERE `+where.String()+` ORDER BY `+order+bounds, where.args...)
 }
 
 // index names the columns before id in the narrowest index for the filter.

@@ -1,6 +1,6 @@
 // Package store holds all of the gateway's SQL.
 //
-// Nothing here depends on the state of a connection, so a pooler in transaction mode works.
+// Behind a pooler nothing here depends on the state of a connection, so transaction mode works.
 package store
 
 import (
@@ -22,6 +22,7 @@ const (
 	minServerVersion = 15
 	ledgerPoolSize   = 4
 	defaultPoolSize  = 8
+	execModeSetting  = "default_query_exec_mode"
 	connectTimeout   = 5 * time.Second
 )
 
@@ -38,6 +39,13 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
+	direct, err := inspectServer(ctx, config.ConnConfig)
+	if err != nil {
+		return nil, err
+	}
+	if direct && !strings.Contains(url, execModeSetting) {
+		config.ConnConfig.DefaultQueryExecMode = pgx.QueryExecModeCacheStatement
+	}
 	s := &Store{}
 	if s.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, err
@@ -48,7 +56,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		s.pool.Close()
 		return nil, err
 	}
-	if err := s.prepare(ctx); err != nil {
+	if err := s.migrate(ctx); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -64,7 +72,7 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 		config.MaxConns = defaultPoolSize
 	}
 	connection := config.ConnConfig
-	if !strings.Contains(url, "default_query_exec_mode") {
+	if !strings.Contains(url, execModeSetting) {
 		// Named prepared statements are connection state.
 		connection.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 	}
@@ -76,19 +84,28 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 	return config, nil
 }
 
-func (s *Store) prepare(ctx context.Context) error {
+// inspectServer refuses a server that will not do, and reports whether it is reached without a
+// pooler, so that statements can stay prepared. A pooler makes up the process id that it announces.
+func inspectServer(ctx context.Context, config *pgx.ConnConfig) (direct bool, err error) {
+	conn, err := pgx.ConnectConfig(ctx, config)
+	if err != nil {
+		return false, fmt.Errorf("reach the database: %w", err)
+	}
+	defer func() { _ = conn.Close(ctx) }()
 	var version int
 	var encoding string
-	err := s.pool.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding')`).Scan(&version, &encoding)
+	var pid uint32
+	err = conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000, current_setting('server_encoding'), pg_backend_pid()`).
+		Scan(&version, &encoding, &pid)
 	switch {
 	case err != nil:
-		return fmt.Errorf("reach the database: %w", err)
+		return false, fmt.Errorf("reach the database: %w", err)
 	case version < minServerVersion:
-		return fmt.Errorf("the database is Postgres %d; the gateway needs %d or newer", version, minServerVersion)
+		return false, fmt.Errorf("the database is Postgres %d; the gateway needs %d or newer", version, minServerVersion)
 	case encoding != "UTF8" && encoding != "SQL_ASCII":
-		return fmt.Errorf("the database's encoding is %s; create it with ENCODING 'UTF8'", encoding)
+		return false, fmt.Errorf("the database's encoding is %s; create it with ENCODING 'UTF8'", encoding)
 	}
-	return s.migrate(ctx)
+	return pid == conn.PgConn().PID(), nil
 }
 
 // Close waits for queries in progress and closes the connections.
@@ -102,25 +119,22 @@ func (s *Store) PoolStats() map[string]*pgxpool.Stat {
 	return map[string]*pgxpool.Stat{"general": s.pool.Stat(), "ledger": s.ledgerPool.Stat()}
 }
 
+// noScans holds for one transaction. A plan made while a table was empty can outlive that state.
+const noScans = `set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`
+
+// plannedOnce keeps the plan of a prepared statement, since making it costs more than a short run.
+const plannedOnce = `set_config('plan_cache_mode', 'force_generic_plan', true)`
+
 // durably starts every write. For this transaction alone it makes the commit synchronous, without
-// weakening remote_apply, and keeps a frozen replica from holding locks. It also rules out table
-// scans: a plan made while a table was empty can outlive that state.
+// weakening remote_apply, and keeps a frozen replica from holding locks.
 const durably = `
 	SELECT CASE WHEN current_setting('synchronous_commit') IN ('off', 'local') THEN set_config('synchronous_commit', 'on', true) END,
-	       set_config('idle_in_transaction_session_timeout', '30s', true),
-	       set_config('enable_seqscan', 'off', true),
-	       set_config('jit', 'off', true)`
-
-// newWrite returns a batch whose statements commit together, durably, in one round trip.
-func newWrite() *pgx.Batch {
-	batch := &pgx.Batch{}
-	batch.Queue(durably)
-	return batch
-}
+	       set_config('idle_in_transaction_session_timeout', '30s', true), ` + noScans
 
 // write runs one statement durably and returns the number of rows it touched.
 func write(ctx context.Context, pool *pgxpool.Pool, sql string, args ...any) (rows int64, err error) {
-	batch := newWrite()
+	batch := &pgx.Batch{}
+	batch.Queue(durably)
 	batch.Queue(sql, args...).Exec(func(tag pgconn.CommandTag) error {
 		rows = tag.RowsAffected()
 		return nil
@@ -130,8 +144,19 @@ func write(ctx context.Context, pool *pgxpool.Pool, sql string, args ...any) (ro
 }
 
 // writeReturning runs one statement durably and collects the rows it returns.
-func writeReturning[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) (found []T, err error) {
-	batch := newWrite()
+func writeReturning[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	return collectUnder(ctx, pool, durably, scan, sql, args...)
+}
+
+// lookUp runs a query that finds its rows by key and has no join, so that no plan for it is a bad one.
+func lookUp[T any](ctx context.Context, pool *pgxpool.Pool, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	return collectUnder(ctx, pool, `SELECT `+noScans+`, `+plannedOnce, scan, sql, args...)
+}
+
+// collectUnder runs a statement in one transaction, and one round trip, with the one that makes its settings.
+func collectUnder[T any](ctx context.Context, pool *pgxpool.Pool, settings string, scan pgx.RowToFunc[T], sql string, args ...any) (found []T, err error) {
+	batch := &pgx.Batch{}
+	batch.Queue(settings)
 	batch.Queue(sql, args...).Query(func(rows pgx.Rows) (err error) {
 		found, err = pgx.CollectRows(rows, scan)
 		return err
