@@ -74,6 +74,13 @@ func withWorkspace() server {
 	})
 }
 
+func withGitHub() server {
+	return gateway("gateway with GitHub's API", 0).then(func(in *instance) error {
+		_, err := importGitHub(in, 0)
+		return err
+	})
+}
+
 // serve returns once the gateway says that it is ready.
 func (in *instance) serve() error {
 	g := in.gateway

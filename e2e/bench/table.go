@@ -140,6 +140,8 @@ func otherRows() []row {
 			[]figure{{unit: perSecond, ours: rate(1), against: direct.label, theirs: rate(0)}},
 		},
 		unusual("nested", "A nested schema and 20 items", shop(), invoke("order_many", basketInput(20))),
+		unusual("github", "An operation of GitHub's API", withGitHub(),
+			invoke("github_issues_create", `{"owner":"shop","repo":"orders","title":"A-1042 is late","labels":["late","parcel"]}`)),
 		unusual("tool-error", "Error results", shop(), invoke("refuse", orderInput).failing("tool_error", "sold out")),
 		unusual("invalid-input", "Invalid input", shop(), invoke("order", `{"sku":"A-1"}`).failing("invalid_input", "count")),
 		unusual("replay", "Replays of one call", shop(), replay("order", orderInput)),
