@@ -50,6 +50,7 @@ tools:
 	}
 	harness.Eventually(t, "the backlog to go", func() bool { return g.Get("/v1/calls?tool=old&limit=1").Get("calls.#").Int() == 0 })
 	harness.Eventually(t, "a call without an identity to go", gone("/v1/calls/"+anonymous))
+	harness.Eventually(t, "a call with an identity to be emptied", func() bool { return agent.Call(identified).Purged })
 	harness.Eventually(t, "an idle workspace to go", gone("/v1/conversations/idle/files/a.txt"))
 	done.Store(true)
 
