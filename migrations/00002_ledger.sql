@@ -47,12 +47,14 @@ END $$;
 -- +goose StatementEnd
 
 CREATE UNIQUE INDEX calls_by_identity ON calls (identity) WHERE identity IS NOT NULL;
+-- Each of the others has a WHERE, even one that always holds. Otherwise a plan that is made while the table
+-- is tiny, and then kept, can look for an id by reading all of that index.
 -- Callers can share a tool-use id or a conversation's name. With caller in the index, an agent's listing skips the others' cheaply.
-CREATE INDEX calls_by_tool_use ON calls (tool_use_key, id, caller);
-CREATE INDEX calls_by_tool ON calls (tool, id);
-CREATE INDEX calls_by_caller ON calls (caller, id);
+CREATE INDEX calls_by_tool_use ON calls (tool_use_key, id, caller) WHERE tool_use_key IS NOT NULL;
+CREATE INDEX calls_by_tool ON calls (tool, id) WHERE tool IS NOT NULL;
+CREATE INDEX calls_by_caller ON calls (caller, id) WHERE caller IS NOT NULL;
 -- An agent's filters all come with its name, and a busy caller may never have used a busy tool.
-CREATE INDEX calls_by_caller_and_tool ON calls (caller, tool, id);
+CREATE INDEX calls_by_caller_and_tool ON calls (caller, tool, id) WHERE caller IS NOT NULL AND tool IS NOT NULL;
 CREATE INDEX calls_by_conversation ON calls (conversation, id, caller) WHERE conversation IS NOT NULL;
 CREATE INDEX calls_by_parent ON calls (parent, id) WHERE parent IS NOT NULL;
 CREATE INDEX calls_by_notable ON calls (notable, id) WHERE notable IS NOT NULL;

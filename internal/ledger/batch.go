@@ -2,6 +2,8 @@ package ledger
 
 import (
 	"context"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/tool-gateway/gateway/internal/store"
@@ -10,7 +12,7 @@ import (
 const (
 	// A batch gathers while the one before it commits, so no write waits for a timer. The second writer
 	// steps in only when a commit is slow: two quick ones side by side cost Postgres a third more.
-	writers        = 2
+	maxWriters     = 2
 	slowCommit     = 10 * time.Millisecond
 	maxBatchWrites = 512
 	maxBatchBytes  = 4 << 20
@@ -23,55 +25,97 @@ type write struct {
 	// finish marks the result of a claimed call, as opposed to a new record.
 	finish bool
 	stored bool
-	done   chan error
+	err    error
+	done   sync.WaitGroup
+}
+
+func (w *write) settle(stored bool, err error) {
+	w.stored, w.err = stored, err
+	w.done.Done()
+}
+
+// backlog holds the writes that wait for a commit. Its methods return the batch, if any, that their caller must now commit.
+type backlog struct {
+	mu      sync.Mutex
+	waiting []*write
+	writers int
+	// patience runs while writes wait, and sets overdue.
+	patience *time.Timer
+	overdue  bool
 }
 
 // commit makes one try at a write, and reports whether a new record was stored.
+// If no commit is under way it makes its own, which spares a lone call two changes of thread.
 func (l *Ledger) commit(call *store.Call, finish bool) (stored bool, err error) {
-	w := &write{call: call, finish: finish, done: make(chan error, 1)}
-	select {
-	case l.writes <- w:
-	case <-l.life.Done():
-		return false, l.life.Err()
+	w := &write{call: call, finish: finish}
+	w.done.Add(1)
+	if batch := l.backlog.add(w); batch != nil {
+		l.writeBatch(batch)
+		if next := l.backlog.afterCommit(); next != nil {
+			go l.writeFrom(next)
+		}
 	}
-	select {
-	case err := <-w.done:
-		return w.stored, err
-	case <-l.life.Done():
-		return false, l.life.Err()
+	w.done.Wait()
+	return w.stored, w.err
+}
+
+// writeFrom commits batch, and further ones for as long as they are due.
+func (l *Ledger) writeFrom(batch []*write) {
+	for ; batch != nil; batch = l.backlog.afterCommit() {
+		l.writeBatch(batch)
 	}
 }
 
-func (l *Ledger) writeBatches() {
-	batch := make([]*write, 0, maxBatchWrites)
-	for {
-		l.turn.Lock()
-		select {
-		case w := <-l.writes:
-			batch = l.gather(append(batch[:0], w))
-			slow := time.AfterFunc(slowCommit, l.turn.Unlock)
-			l.writeBatch(batch)
-			if clear(batch); slow.Stop() {
-				l.turn.Unlock()
-			}
-		case <-l.life.Done():
-			l.turn.Unlock()
-			return
-		}
+func (b *backlog) add(w *write) []*write {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.waiting = append(b.waiting, w); len(b.waiting) == 1 && b.writers > 0 {
+		b.patience.Reset(slowCommit)
 	}
+	return b.takeDue()
 }
 
-// gather adds the writes that are already waiting.
-func (l *Ledger) gather(batch []*write) []*write {
-	for size := batch[0].call.Size(); len(batch) < maxBatchWrites && size < maxBatchBytes; {
-		select {
-		case w := <-l.writes:
-			batch, size = append(batch, w), size+w.call.Size()
-		default:
-			return batch
-		}
+func (b *backlog) afterCommit() []*write {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.writers--
+	return b.takeDue()
+}
+
+func (b *backlog) afterDelay() []*write {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.overdue = len(b.waiting) > 0
+	return b.takeDue()
+}
+
+func (b *backlog) takeDue() []*write {
+	if len(b.waiting) == 0 || b.writers == maxWriters || b.writers > 0 && !b.overdue {
+		return nil
+	}
+	n := 0
+	for size := 0; n < min(len(b.waiting), maxBatchWrites) && size < maxBatchBytes; n++ {
+		size += b.waiting[n].call.Size()
+	}
+	batch := slices.Clone(b.waiting[:n])
+	b.waiting = slices.Delete(b.waiting, 0, n)
+	b.writers++
+	if b.overdue = false; len(b.waiting) > 0 {
+		b.patience.Reset(slowCommit)
+	} else {
+		b.patience.Stop()
 	}
 	return batch
+}
+
+// fail spares the waiting writes from each sitting out the same outage in turn.
+func (b *backlog) fail(err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, w := range b.waiting {
+		w.settle(false, err)
+	}
+	b.waiting, b.overdue = nil, false
 }
 
 // writeBatch halves a batch that fails because of its rows, so that calls never share a failure.
@@ -94,23 +138,10 @@ func (l *Ledger) writeBatch(batch []*write) {
 		l.writeBatch(batch[len(batch)/2:])
 		return
 	}
-	for _, w := range batch {
-		w.stored = err == nil && stored[w.call.ID]
-		w.done <- err
-	}
 	if err != nil && !store.RowsAtFault(err) {
-		l.failWaiting(err)
+		l.backlog.fail(err)
 	}
-}
-
-// failWaiting spares queued writes from each waiting out the same outage in turn.
-func (l *Ledger) failWaiting(err error) {
-	for range len(l.writes) {
-		select {
-		case w := <-l.writes:
-			w.done <- err
-		default:
-			return
-		}
+	for _, w := range batch {
+		w.settle(err == nil && stored[w.call.ID], err)
 	}
 }

@@ -41,9 +41,7 @@ type Config struct {
 type Ledger struct {
 	Config
 	replica uuid.UUID
-	writes  chan *write
-	// turn is held by the writer that takes the next batch.
-	turn    sync.Mutex
+	backlog backlog
 	readers chan struct{}
 
 	// life ends when the ledger closes. Writes follow it, not their caller's context.
@@ -58,9 +56,9 @@ type Ledger struct {
 	watchers watchers
 }
 
-// Open takes a lease and starts the writers.
+// Open takes a lease and starts the chores.
 func Open(ctx context.Context, config Config) (*Ledger, error) {
-	l := &Ledger{Config: config, replica: uuid.New(), writes: make(chan *write, maxBatchWrites*writers)}
+	l := &Ledger{Config: config, replica: uuid.New()}
 	l.attempts.open, l.attempts.joinable = map[uuid.UUID]int{}, map[uuid.UUID]map[uuid.UUID]context.Context{}
 	l.readers = make(chan struct{}, max(l.Store.PoolStats()["general"].MaxConns()-spareConnections, 1))
 	l.watchers.waiting = map[uuid.UUID]*watch{}
@@ -73,9 +71,7 @@ func Open(ctx context.Context, config Config) (*Ledger, error) {
 		return nil, fmt.Errorf("take a lease: %w", err)
 	}
 	l.life, l.end = context.WithCancel(context.WithoutCancel(ctx))
-	for range writers {
-		l.workers.Go(l.writeBatches)
-	}
+	l.backlog.patience = time.AfterFunc(slowCommit, func() { l.writeFrom(l.backlog.afterDelay()) })
 	l.every(renewEvery, "renew the lease", l.renewLease)
 	l.every(sweepEvery, "settle overdue calls", l.sweep)
 	l.every(watchEvery, "check on awaited calls", l.wakeFinished)

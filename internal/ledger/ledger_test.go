@@ -164,13 +164,13 @@ func testOneRivalWins(t *testing.T, url string) {
 func shareCommit(t *testing.T, l *Ledger, batch []*write, atFault int) {
 	t.Helper()
 	for _, w := range batch {
-		w.done = make(chan error, 1)
+		w.done.Add(1)
 	}
 	l.writeBatch(batch)
 	for i, w := range batch {
-		if err := <-w.done; (err != nil) != (i == atFault) {
-			t.Errorf("write %d: got %v", i, err)
-		} else if err == nil {
+		if w.done.Wait(); (w.err != nil) != (i == atFault) {
+			t.Errorf("write %d: got %v", i, w.err)
+		} else if w.err == nil {
 			wantOutcome(t, l, w.call.ID, w.call.Outcome)
 		}
 	}
