@@ -1,7 +1,6 @@
 package mcpserver
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -26,11 +25,18 @@ type exchange struct {
 	sdk      *mcp.Server
 	response response
 
+	body []byte
 	// message is empty for a batch, which only revisions before 2025-06-18 allow.
 	message   message
 	batchSize int
 	// arguments are those of message, if they were kept from the SDK.
 	arguments []byte
+
+	// envelope is what to keep if the SDK lets the message through and finds invocation in it.
+	envelope   envelope
+	invocation invocation
+	// failure is that of a call which has run without the SDK, and is left for it to report.
+	failure error
 }
 
 type exchangeKey struct{}
@@ -47,14 +53,16 @@ func revisionOf(r *http.Request) string {
 
 // message is the little that must be known before the SDK reads a request.
 type message struct {
-	ID     jsontext.Value `json:"id"`
-	Method string         `json:"method"`
+	ID     span   `json:"id"`
+	Method string `json:"method"`
 	Params struct {
 		Name      string         `json:"name"`
 		Arguments span           `json:"arguments"`
 		RequestID jsontext.Value `json:"requestId"`
 		Meta      struct {
-			ProgressToken jsontext.Value `json:"progressToken"`
+			ProgressToken  jsontext.Value `json:"progressToken"`
+			IdempotencyKey span           `json:"tool-gateway/idempotencyKey"`
+			Traceparent    span           `json:"traceparent"`
 		} `json:"_meta"`
 	} `json:"params"`
 }
@@ -76,16 +84,12 @@ func (s *span) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 	return err
 }
 
-func readBody(r *http.Request) ([]byte, error) {
-	body := bytes.NewBuffer(make([]byte, 0, max(r.ContentLength, 0)+bytes.MinRead))
-	if _, err := body.ReadFrom(r.Body); err != nil {
-		return nil, fmt.Errorf("read the request: %w", err)
-	}
-	return body.Bytes(), nil
-}
+// at is empty for a value that is absent.
+func (x *exchange) at(value span) jsontext.Value { return x.body[value.start:value.end:value.end] }
 
 // decode fails only if body is not JSON. JSON of the wrong shape is for the SDK to refuse.
 func (x *exchange) decode(body []byte) error {
+	x.body = body
 	// A repeated key or bad UTF-8 in the arguments is the call's fault, not the request's.
 	repeats, anyBytes := jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)
 	if rawjson.Kind(body) == '[' {
@@ -102,15 +106,21 @@ func (x *exchange) decode(body []byte) error {
 	return err
 }
 
-// withoutArguments keeps a call's arguments from the SDK. It would parse them many times over, and
+// liftArguments keeps a call's arguments from the SDK. It would parse them many times over, and
 // refuse the whole request over a depth or a number that the model should be told about.
-func (x *exchange) withoutArguments(body []byte) []byte {
-	at := x.message.Params.Arguments
-	if x.message.Method != "tools/call" || at.end == 0 {
-		return body
+func (x *exchange) liftArguments() {
+	if at := x.message.Params.Arguments; x.message.Method == "tools/call" && at.end > 0 {
+		x.arguments = x.at(at)
 	}
-	x.arguments = body[at.start:at.end:at.end]
-	return slices.Concat(body[:at.start], []byte("{}"), body[at.end:])
+}
+
+// forSDK is the body without the arguments that were lifted.
+func (x *exchange) forSDK() []byte {
+	if x.arguments == nil {
+		return x.body
+	}
+	at := x.message.Params.Arguments
+	return slices.Concat(x.body[:at.start], []byte("{}"), x.body[at.end:])
 }
 
 func refuseSyntax(w http.ResponseWriter, cause error) {

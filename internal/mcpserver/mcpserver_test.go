@@ -38,7 +38,8 @@ func TestArgumentsAreLiftedWhole(t *testing.T) {
 		if err := x.decode(body); err != nil {
 			t.Fatal(err)
 		}
-		if rest := x.withoutArguments(body); string(x.arguments) != arguments || string(rest) != fmt.Sprintf(envelope, space, text, "{}") {
+		x.liftArguments()
+		if rest := x.forSDK(); string(x.arguments) != arguments || string(rest) != fmt.Sprintf(envelope, space, text, "{}") {
 			t.Fatalf("split into %s and %s", rest, x.arguments)
 		}
 	})
@@ -47,6 +48,7 @@ func TestArgumentsAreLiftedWhole(t *testing.T) {
 func FuzzDecode(f *testing.F) {
 	for _, seed := range []string{
 		`{"method":"tools/call","params":{"arguments":{"a":1,"a":2},"arguments":null}}`, `[{},1]`, `{"method":7,`, `{"params":[]}`, ``, `null`,
+		`{"id":1,"method":"tools/call","params":{"_meta":{"traceparent":"x","tool-gateway/idempotencyKey":"k"},"arguments":{}},"id":"a"}`,
 	} {
 		f.Add([]byte(seed))
 	}
@@ -54,11 +56,17 @@ func FuzzDecode(f *testing.F) {
 		return jsontext.Value(data).IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	}
 	f.Fuzz(func(t *testing.T, body []byte) {
-		var x exchange
+		x := exchange{http: &http.Request{}}
 		if err := x.decode(body); (err == nil) != valid(body) {
 			t.Fatalf("got %v", err)
-		} else if err == nil && (!valid(x.withoutArguments(body)) || x.arguments != nil && !valid(x.arguments)) {
+		} else if err != nil {
+			return
+		}
+		if x.liftArguments(); !valid(x.forSDK()) || x.arguments != nil && !valid(x.arguments) {
 			t.Fatalf("lifted %s", x.arguments)
+		}
+		if sealed, asked := x.readEnvelope(); sealed != (envelope{}) && (!x.at(x.message.ID).IsValid() || asked.name != x.message.Params.Name) {
+			t.Fatalf("read id %s and %+v", x.at(x.message.ID), asked)
 		}
 	})
 }

@@ -24,11 +24,20 @@ import (
 
 // callResult is mcp.CallToolResult without its nested marshallers, each of which scans the text again.
 type callResult struct {
-	mcp.ResultBase
-	ResultType string          `json:"resultType,omitempty"`
-	Content    []block         `json:"content"`
-	Structured json.RawMessage `json:"structuredContent,omitempty"`
-	IsError    bool            `json:"isError,omitempty"`
+	mcp.ResultBase `json:"-"`
+	Meta           callMeta        `json:"_meta"`
+	ResultType     string          `json:"resultType,omitempty"`
+	Content        []block         `json:"content"`
+	Structured     json.RawMessage `json:"structuredContent,omitzero"`
+	IsError        bool            `json:"isError,omitzero"`
+}
+
+// callMeta is the _meta of a result, and the data of an error.
+type callMeta struct {
+	CallID     string              `json:"tool-gateway/callId"`
+	Outcome    tool.Outcome        `json:"tool-gateway/outcome,omitzero"`
+	Replayed   *bool               `json:"tool-gateway/replayed,omitzero"`
+	ServerInfo *mcp.Implementation `json:"io.modelcontextprotocol/serverInfo,omitzero"`
 }
 
 type block struct {

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -48,19 +49,23 @@ type Server struct {
 	sdk *mcp.Server
 	// plain answers with JSON, which is cheaper. streaming can send progress before the answer.
 	plain, streaming http.Handler
+	// accepted holds the envelopes that the SDK has let through.
+	accepted *lru.Cache[envelope, struct{}]
+	info     *mcp.Implementation
 	// cancellable maps a requestName to the *func() that hangs up on a call in flight.
 	cancellable sync.Map
 }
 
 // New returns a server.
 func New(config Config) *Server {
-	s := &Server{Config: config}
+	s := &Server{Config: config, info: &mcp.Implementation{Name: "tool-gateway", Version: config.Version}}
+	s.accepted, _ = lru.New[envelope, struct{}](keptEnvelopes) // fails only for a size of zero
 	s.sdk, s.plain, s.streaming = s.newSDKServer(), s.newHandler(true), s.newHandler(false)
 	return s
 }
 
 func (s *Server) newSDKServer() *mcp.Server {
-	server := mcp.NewServer(&mcp.Implementation{Name: "tool-gateway", Version: s.Version}, &mcp.ServerOptions{
+	server := mcp.NewServer(s.info, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{ListChanged: true}},
 	})
 	server.AddReceivingMiddleware(s.route)
@@ -78,7 +83,7 @@ func (s *Server) newHandler(plain bool) http.Handler {
 }
 
 // Serve answers one authenticated request, of any method. It returns an error only if it wrote nothing.
-func (s *Server) Serve(w http.ResponseWriter, r *http.Request, request *call.Request) error {
+func (s *Server) Serve(w http.ResponseWriter, r *http.Request, body []byte, request *call.Request) error {
 	if err := checkOrigin(r.Header.Get("Origin"), s.AllowedOrigins); err != nil {
 		return err
 	}
@@ -86,12 +91,7 @@ func (s *Server) Serve(w http.ResponseWriter, r *http.Request, request *call.Req
 	if x.opensLegacyStream() {
 		return s.streamChanges(w, x)
 	}
-	forwarded := r.WithContext(context.WithValue(r.Context(), exchangeKey{}, x))
 	if r.Method == http.MethodPost {
-		body, err := readBody(r)
-		if err != nil {
-			return err
-		}
 		if err := x.decode(body); err != nil {
 			refuseSyntax(w, err)
 			return nil
@@ -99,12 +99,26 @@ func (s *Server) Serve(w http.ResponseWriter, r *http.Request, request *call.Req
 		if err := s.prepare(x); err != nil {
 			return err
 		}
-		if x.message.Method == "tools/call" {
-			// The SDK stops answering when its context ends, but a call that a drain interrupts has an answer.
-			forwarded = forwarded.WithContext(context.WithoutCancel(forwarded.Context()))
-		}
-		forwarded.Body = io.NopCloser(bytes.NewReader(x.withoutArguments(body)))
 	}
+	if _, accepted := s.accepted.Get(x.envelope); accepted {
+		var result mcp.Result
+		if result, x.failure = s.callTool(x, x.invocation, x.arguments, nil); x.failure == nil {
+			return x.sendResult(result)
+		}
+	}
+	return s.forward(x)
+}
+
+// forward has the SDK answer.
+func (s *Server) forward(x *exchange) error {
+	r := x.http
+	ctx := context.WithValue(r.Context(), exchangeKey{}, x)
+	if x.message.Method == "tools/call" {
+		// The SDK stops answering when its context ends, but a call that a drain interrupts has an answer.
+		ctx = context.WithoutCancel(ctx)
+	}
+	forwarded := r.WithContext(ctx)
+	forwarded.Body = io.NopCloser(bytes.NewReader(x.forSDK()))
 	if x.message.progressToken() != nil {
 		s.streaming.ServeHTTP(&x.response, forwarded)
 	} else {
@@ -123,7 +137,10 @@ func (s *Server) prepare(x *exchange) error {
 	case "initialize":
 		nameSession(x)
 	case "tools/call":
-		s.checkParameterHeaders(x)
+		if !s.checkParameterHeaders(x) {
+			x.liftArguments()
+			x.envelope, x.invocation = x.readEnvelope()
+		}
 	case "notifications/cancelled":
 		s.cancel(x)
 	case "subscriptions/listen":
@@ -152,7 +169,7 @@ func (s *Server) route(next mcp.MethodHandler) mcp.MethodHandler {
 		x := exchangeFrom(ctx)
 		switch request := request.(type) {
 		case *mcp.CallToolRequest:
-			return s.callTool(ctx, x, request)
+			return s.callFromSDK(ctx, x, request)
 		case *mcp.ListToolsRequest:
 			return s.listTools(x, request)
 		case *mcp.SubscriptionsListenRequest:

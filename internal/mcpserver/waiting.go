@@ -13,14 +13,15 @@ import (
 	"github.com/tool-gateway/gateway/tool"
 )
 
+type notifier func(*mcp.ProgressNotificationParams) error
+
 // waiter attends to a call that takes long. It reports progress, if the client asked for that,
 // and hangs up for a client whose key is revoked.
 type waiter struct {
-	server     *Server
-	exchange   *exchange
-	session    *mcp.ServerSession
-	sdkContext context.Context
-	hangUp     context.CancelCauseFunc
+	server   *Server
+	exchange *exchange
+	notify   notifier
+	hangUp   context.CancelCauseFunc
 
 	reports int
 	halt    func()
@@ -71,7 +72,7 @@ func (w *waiter) report(ctx context.Context, text string) (goOn bool) {
 		return true
 	}
 	w.reports++
-	return w.session.NotifyProgress(w.sdkContext, &mcp.ProgressNotificationParams{
+	return w.notify(&mcp.ProgressNotificationParams{
 		ProgressToken: json.RawMessage(token), Progress: float64(w.reports), Message: text,
 	}) == nil
 }
@@ -94,10 +95,10 @@ func (x *exchange) name(id []byte) requestName {
 
 // allowCancel lets notifications/cancelled find a call, until forget is called.
 func (s *Server) allowCancel(x *exchange, hangUp context.CancelCauseFunc) (forget func()) {
-	if x.http.Header.Get(sessionHeader) == "" || x.message.ID == nil {
+	if x.http.Header.Get(sessionHeader) == "" || x.message.ID == (span{}) {
 		return func() {}
 	}
-	name, entry := x.name(x.message.ID), new(func() { hangUp(nil) })
+	name, entry := x.name(x.at(x.message.ID)), new(func() { hangUp(nil) })
 	s.cancellable.Store(name, entry)
 	return func() { s.cancellable.CompareAndDelete(name, entry) }
 }

@@ -1,8 +1,6 @@
 package rest
 
 import (
-	"bytes"
-	"io"
 	"net/http"
 	"strings"
 
@@ -87,8 +85,7 @@ func (s *Server) mcp(x *exchange) error {
 	if err != nil {
 		return err
 	}
-	x.request.Body = io.NopCloser(bytes.NewReader(body))
-	return s.MCP.Serve(x, x.request, request)
+	return s.MCP.Serve(x, x.request, body, request)
 }
 
 // offering returns a snapshot that has the view's toolset.
