@@ -79,14 +79,10 @@ func (p *Pipeline) tryOnce(ctx context.Context, a *attempt) (Answer, error) {
 	if a.refusal != nil {
 		return p.concludeUnstarted(a, *a.refusal)
 	}
-	if slots := a.ready.Slots; !slots.TryAcquire() {
-		// The slot may be held by the very call that this one repeats.
-		if err := p.findEarlier(ctx, a); err != nil || a.earlier != nil {
-			return Answer{}, err
-		}
-		if slots.Acquire(ctx) != nil {
-			return p.concludeUnstarted(a, neverStarted(ctx))
-		}
+	if held, err := p.awaitSlots(ctx, a); err != nil || a.earlier != nil {
+		return Answer{}, err
+	} else if !held {
+		return p.concludeUnstarted(a, neverStarted(ctx))
 	}
 	if ctx.Err() != nil {
 		a.ready.Slots.Release()
@@ -102,6 +98,35 @@ func (p *Pipeline) tryOnce(ctx context.Context, a *attempt) (Answer, error) {
 	}
 	defer p.Ledger.JoinableOnHangUp(ctx, &a.record)()
 	return p.perform(p.detach(ctx), a, true)
+}
+
+// awaitSlots waits in line for the tool. A slot may be held by the very call that this one repeats,
+// so once the wait is long enough to be worth a query, it looks for that call and leaves it in a.earlier.
+func (p *Pipeline) awaitSlots(ctx context.Context, a *attempt) (held bool, err error) {
+	const shortWait = 100 * time.Millisecond
+	slots := a.ready.Slots
+	if slots.TryAcquire() {
+		return true, nil
+	}
+	inLine, leave := context.WithCancel(ctx)
+	defer leave()
+	looked := make(chan error, 1)
+	look := time.AfterFunc(shortWait, func() {
+		err := p.findEarlier(ctx, a)
+		if err != nil || a.earlier != nil {
+			leave()
+		}
+		looked <- err
+	})
+	held = slots.Acquire(inLine) == nil
+	if !look.Stop() {
+		err = <-looked
+	}
+	if held && (err != nil || a.earlier != nil) {
+		slots.Release()
+		return false, err
+	}
+	return held, err
 }
 
 func neverStarted(ctx context.Context) tool.Result {
