@@ -54,3 +54,23 @@ func BenchmarkCompile(b *testing.B) {
 		mustCompile(b, schema)
 	}
 }
+
+// BenchmarkBasket has what generated schemas are full of: references, optional values as anyOf, patterns and bounds.
+func BenchmarkBasket(b *testing.B) {
+	s, err := Compile([]byte(`{"type":"object","required":["items"],"properties":{"items":{"type":"array","items":{"$ref":"#/$defs/item"}}},
+		"$defs":{"item":{"type":"object","required":["sku","count"],"additionalProperties":false,"properties":{
+			"sku":{"type":"string","pattern":"^[A-Z]-[0-9]+$"},"count":{"type":"integer","minimum":1},
+			"options":{"anyOf":[{"type":"null"},{"type":"object","properties":{"colour":{"enum":["red","blue"]},
+				"tags":{"type":"array","items":{"type":"string"}}}}]}}}}}`), Limits{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	const item = `{"sku":"A-1042","count":2,"options":{"colour":"red","tags":["gift","fragile"]}}`
+	input := []byte(`{"items":[` + strings.Repeat(item+",", 19) + item + `]}`)
+	b.ReportAllocs()
+	for b.Loop() {
+		if _, err := s.Prepare(input); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

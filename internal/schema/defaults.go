@@ -34,7 +34,7 @@ func (b *builder) findDefaults() {
 
 func (p *program) suits(n *node, v *value) (valid bool) {
 	err := p.run(v, func(*program) error {
-		valid = n.accepts(v.native)
+		valid = p.accepts(n, v.native)
 		return nil
 	})
 	return valid && err == nil
@@ -94,12 +94,12 @@ func (f *filler) applies(from *node, e *edge, native any) bool {
 	switch e.keyword {
 	case "anyOf", "oneOf":
 		first := slices.IndexFunc(from.edges, func(branch edge) bool {
-			return branch.keyword == e.keyword && branch.to.accepts(native)
+			return branch.keyword == e.keyword && f.accepts(branch.to, native)
 		})
 		return first >= 0 && &from.edges[first] == e
 	case "then", "else":
 		condition := from.child("if")
-		return condition != nil && condition.accepts(native) == (e.keyword == "then")
+		return condition != nil && f.accepts(condition, native) == (e.keyword == "then")
 	case "dependentSchemas":
 		return (&value{native: native}).has(e.key)
 	}

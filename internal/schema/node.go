@@ -24,7 +24,7 @@ type node struct {
 	ownItems    *node
 	metered     bool
 
-	typeOnly     bool  // it has no assertion but "type"
+	plain        bool  // see isPlain
 	negatesTwice *node // set on a stand-in for that node
 
 	fallback *value // its "default"

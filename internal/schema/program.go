@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"encoding/json"
 	"reflect"
 	"slices"
 	"time"
@@ -96,16 +97,25 @@ func (p *program) evaluateAfresh(v *value) *result {
 	return p.root.evaluate(v.native)
 }
 
-// accepts spares the commonest subschema, a bare type, the library's fixed
-// cost, which includes printing the whole value twice.
-func (n *node) accepts(native any) bool {
-	if n.typeOnly {
-		_, whole := native.(int64)
-		if types := n.lib.Type; types == nil || slices.Contains(types, kindOf(native)) || whole && slices.Contains(types, "integer") {
-			return true
+// accepts spares the commonest subschemas the library's fixed cost, which is that of a whole report.
+func (p *program) accepts(n *node, native any) bool {
+	if !n.plain {
+		return n.evaluate(native).Valid
+	}
+	if types := n.lib.Type; len(types) > 0 && !slices.Contains(types, kindOf(native)) {
+		switch native.(type) {
+		case json.Number: // 1.0 and 1e2 are integers too
+			return n.evaluate(native).Valid
+		case int64:
+			if !slices.Contains(types, "integer") {
+				return false
+			}
+		default:
+			return false
 		}
 	}
-	return n.evaluate(native).Valid
+	matches := func(branch *jsonschema.Schema) bool { return p.accepts(p.nodes[branch], native) }
+	return p.passes(n, native) && (len(n.lib.AnyOf) == 0 || slices.ContainsFunc(n.lib.AnyOf, matches))
 }
 
 // failure is the result for a value that is not valid against n, and otherwise nil.
@@ -121,7 +131,7 @@ func (p *program) holds(n *node, native any) bool {
 	key := visitOf(n, native)
 	valid, known := p.verdicts[key]
 	if !known {
-		valid = n.accepts(native)
+		valid = p.accepts(n, native)
 		if p.verdicts == nil {
 			p.verdicts = make(map[visit]bool)
 		}

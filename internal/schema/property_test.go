@@ -103,7 +103,11 @@ func checkPrepare(t *testing.T, s *Schema, input []byte) {
 	if !bytes.Equal(masked, input) && !json.Valid(masked) {
 		t.Fatalf("masked as %q", masked)
 	}
-	wasValid := s.Validate(input) == nil && bytes.HasPrefix(bytes.TrimSpace(input), []byte("{"))
+	valid := s.Validate(input) == nil
+	if acceptedAsAMember(s, input) != valid {
+		t.Fatalf("the library's verdict on %q is %v, and the shortcut's is not", input, valid)
+	}
+	wasValid := valid && bytes.HasPrefix(bytes.TrimSpace(input), []byte("{"))
 	if err != nil {
 		if _, ok := errors.AsType[*Invalid](err); !ok || wasValid || isVague(err) || !utf8.ValidString(err.Error()) {
 			t.Fatalf("valid as sent: %v; got %q", wasValid, err)

@@ -49,15 +49,17 @@ func (b *builder) applyRemedies() error {
 			n.lib.Format = &name
 			n.lib.Compiler().RegisterFormat(name, func(native any) bool { return p.passes(n, native) })
 		}
-		n.typeOnly = asksOnlyForType(n.lib)
+		n.plain = !native && isPlain(n.lib)
 	}
 	return nil
 }
 
-func asksOnlyForType(s *jsonschema.Schema) bool {
+// isPlain reports whether all that is left to the library is a type, a choice and the private format.
+func isPlain(s *jsonschema.Schema) bool {
+	allowed := []string{"Type", "AnyOf", "Format", "Ref", "DynamicRef", "Defs", "Comment", "Extra"}
 	fields, layout := reflect.ValueOf(s).Elem(), reflect.TypeFor[jsonschema.Schema]()
 	for i := range fields.NumField() {
-		if field := fields.Field(i); field.CanSet() && !field.IsZero() && layout.Field(i).Name != "Type" {
+		if field := fields.Field(i); field.CanSet() && !field.IsZero() && !slices.Contains(allowed, layout.Field(i).Name) {
 			return false
 		}
 	}
@@ -195,7 +197,7 @@ func (p *program) passes(n *node, native any) bool {
 		}
 	case []any:
 		for i := len(n.lib.PrefixItems); n.ownItems != nil && i < len(v); i++ {
-			if !n.ownItems.accepts(v[i]) {
+			if !p.accepts(n.ownItems, v[i]) {
 				return false
 			}
 		}
@@ -207,7 +209,7 @@ func (p *program) membersPass(n *node, members map[string]any) bool {
 	var room [2]*node
 	for name, member := range members {
 		for _, sub := range p.forMember(room[:0], n, name) {
-			if !sub.accepts(member) {
+			if !p.accepts(sub, member) {
 				return false
 			}
 		}

@@ -108,7 +108,7 @@ func (m *repairer) choice(branches []*result, current func(*result) *result, v v
 			return v
 		}
 		n, repaired := m.nodeOf(failure), m.container(failure, v, entry, room)
-		if repaired.repairs() > v.repairs() && n.accepts(repaired.native) {
+		if repaired.repairs() > v.repairs() && m.accepts(n, repaired.native) {
 			best = append(best, repaired)
 		} else if admits(n.group(describes), v.kind()) {
 			plausible = append(plausible, repaired)

@@ -66,7 +66,7 @@ func runSuiteFile(t *testing.T, file string, opts options) (passed int) {
 		}
 		for _, test := range group.Tests {
 			err := s.Validate(test.Data)
-			if (err == nil) != test.Valid || isVague(err) {
+			if (err == nil) != test.Valid || isVague(err) || acceptedAsAMember(s, test.Data) != test.Valid {
 				t.Errorf("%s: %s: got %v, want valid=%v", name, test.Description, err, test.Valid)
 				continue
 			}
