@@ -35,10 +35,10 @@ func (s *Store) Files(ctx context.Context, key WorkspaceKey) ([]File, error) {
 		`SELECT `+fileColumns+keyedFiles+` ORDER BY path`, key.Caller, key.Conversation)
 }
 
-// File describes one file, or returns ErrNotFound.
-func (s *Store) File(ctx context.Context, key WorkspaceKey, path string) (File, error) {
-	return first(read(ctx, s.pool, pgx.RowToStructByPos[File],
-		`SELECT `+fileColumns+keyedFiles+` AND path = $3`, key.Caller, key.Conversation, path))
+// File describes one file, or returns ErrNotFound. It has the file's bytes if there are at most small of them.
+func (s *Store) File(ctx context.Context, key WorkspaceKey, path string, small int) (FileContent, error) {
+	return first(read(ctx, s.pool, pgx.RowToStructByPos[FileContent],
+		`SELECT `+fileColumns+`, CASE WHEN octet_length(data) <= $4 THEN data END`+keyedFiles+` AND path = $3`, key.Caller, key.Conversation, path, small))
 }
 
 // ReadFile returns one file, or ErrNotFound.

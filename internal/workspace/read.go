@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strconv"
 	"unicode/utf8"
 
+	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/character"
 	"github.com/tool-gateway/gateway/tool"
 )
@@ -23,9 +25,12 @@ type readInput struct {
 }
 
 func readFile(ctx context.Context, w *Workspace, in readInput) (result tool.Result, err error) {
-	file, err := w.Stat(ctx, in.Path)
+	file, data, err := w.peek(ctx, in.Path, budget.FreeBytes)
 	if err != nil {
 		return result, err
+	}
+	if file.Size <= budget.FreeBytes {
+		return present(file, data, in)
 	}
 	err = w.service.holding(ctx, file.Size, func() error {
 		file, data, err := w.Get(ctx, file.Path)
@@ -80,14 +85,23 @@ func numbered(data []byte, in readInput) (string, error) {
 			start := character.Start(line, in.Column)
 			if line = line[start:]; len(line) > maxOutput {
 				end := character.Start(line, maxOutput)
-				return fmt.Sprintf("%6d\t%s\n[Line %d of %d has %d more bytes. Read on with offset=%d and column=%d.]",
-					number, printable(line[:end]), number, total, len(line)-end, in.Offset, start+end), nil
+				return fmt.Sprintf("%s[Line %d of %d has %d more bytes. Read on with offset=%d and column=%d.]",
+					appendLine(nil, number, line[:end]), number, total, len(line)-end, in.Offset, start+end), nil
 			}
 		} else if shown == in.Limit || out.Len()+len(line) > maxOutput {
 			fmt.Fprintf(&out, "[Lines %d to %d of %d. Read on with offset=%d.]", in.Offset+1, number-1, total, number-1)
 			break
 		}
-		fmt.Fprintf(&out, "%6d\t%s\n", number, printable(line))
+		out.Write(appendLine(out.AvailableBuffer(), number, line))
 	}
 	return out.String(), nil
+}
+
+// appendLine is "%6d\t%s\n", at a fraction of the cost.
+func appendLine(dst []byte, number int, line []byte) []byte {
+	for width := 100_000; width > number; width /= 10 {
+		dst = append(dst, ' ')
+	}
+	dst = append(strconv.AppendInt(dst, int64(number), 10), '\t')
+	return append(append(dst, printable(line)...), '\n')
 }

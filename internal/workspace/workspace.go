@@ -64,12 +64,18 @@ func (w *Workspace) Read(ctx context.Context, path string) ([]byte, error) {
 
 // Stat describes a file without reading it.
 func (w *Workspace) Stat(ctx context.Context, path string) (File, error) {
+	file, _, err := w.peek(ctx, path, 0)
+	return file, err
+}
+
+// peek also reads a file of at most small bytes.
+func (w *Workspace) peek(ctx context.Context, path string, small int) (File, []byte, error) {
 	path, err := w.locate(path)
 	if err != nil {
-		return File{}, err
+		return File{}, nil, err
 	}
-	row, err := w.service.db.File(ctx, w.key, path)
-	return fileOf(row), naming(path, err)
+	row, err := w.service.db.File(ctx, w.key, path, small)
+	return fileOf(row.File), row.Data, naming(path, err)
 }
 
 // Put makes or replaces a file. If mediaType says nothing, the type is worked out from the name and the bytes.
