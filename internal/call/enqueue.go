@@ -14,7 +14,7 @@ import (
 
 // enqueue stores a turn's calls, each to run after the stages before it, on any replica.
 func (p *Pipeline) enqueue(ctx context.Context, request *Request, attempts []*attempt, answers []Answer) error {
-	defer p.queue.nudge()
+	defer p.queue.wake.Ring()
 	var before []uuid.UUID
 	for stage := range stages(attempts, request.Parallel) {
 		err := each(len(stage), func(i int) (err error) {

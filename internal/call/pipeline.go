@@ -21,9 +21,11 @@ import (
 
 	"github.com/tool-gateway/gateway/internal/budget"
 	"github.com/tool-gateway/gateway/internal/dialect"
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/internal/ledger"
 	"github.com/tool-gateway/gateway/internal/registry"
 	"github.com/tool-gateway/gateway/internal/secret"
+	"github.com/tool-gateway/gateway/internal/store"
 	"github.com/tool-gateway/gateway/internal/telemetry"
 )
 
@@ -98,7 +100,7 @@ func New(config Config) *Pipeline {
 	p := &Pipeline{Config: config, inFlight: budget.NewCalls(config.MaxInFlight)}
 	p.life, p.end = context.WithCancelCause(context.Background())
 	p.accepting, p.stopAccepting = context.WithCancel(p.life)
-	p.queue.wake, p.queue.taken = make(chan struct{}, 1), map[uuid.UUID]bool{}
+	p.queue.wake, p.queue.taken = idle.NewBell(), map[uuid.UUID]bool{}
 	return p
 }
 
@@ -119,7 +121,7 @@ func (p *Pipeline) Drain(ctx context.Context) {
 // enter takes a place for a call of each tool. The function it returns gives them back, once.
 func (p *Pipeline) enter(caller string, tools ...string) (leave func(), err error) {
 	if !p.Ledger.Accepting() {
-		return nil, ledger.ErrDatabase
+		return nil, store.ErrDatabase
 	}
 	p.entering.RLock()
 	defer p.entering.RUnlock()

@@ -10,6 +10,7 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 
 	"github.com/tool-gateway/gateway/internal/budget"
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/internal/store"
 )
 
@@ -24,16 +25,9 @@ const (
 
 // queue tracks the stored calls that this replica is trying to run.
 type queue struct {
-	wake  chan struct{}
+	wake  idle.Bell
 	mu    sync.Mutex
 	taken map[uuid.UUID]bool
-}
-
-func (q *queue) nudge() {
-	select {
-	case q.wake <- struct{}{}:
-	default:
-	}
 }
 
 func (q *queue) take(id uuid.UUID) bool {
@@ -100,7 +94,7 @@ func (p *Pipeline) dispatch() {
 				return
 			}
 			p.queue.drop(call.ID)
-			p.queue.nudge()
+			p.queue.wake.Ring()
 		}()
 	}
 }

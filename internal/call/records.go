@@ -10,7 +10,6 @@ import (
 
 	"github.com/tool-gateway/gateway/internal/auth"
 	"github.com/tool-gateway/gateway/internal/budget"
-	"github.com/tool-gateway/gateway/internal/ledger"
 	"github.com/tool-gateway/gateway/internal/store"
 )
 
@@ -79,11 +78,11 @@ func (p *Pipeline) Records(ctx context.Context, principal *auth.Principal, filte
 	}
 	// Read first, so that it holds for this very page.
 	if page.Horizon, err = p.Ledger.Store.Horizon(ctx); err != nil {
-		return page, fmt.Errorf("%w: %w", ledger.ErrDatabase, err)
+		return page, fmt.Errorf("%w: %w", store.ErrDatabase, err)
 	}
 	calls, err := p.Ledger.Store.Calls(ctx, filter, limit+1)
 	if err != nil {
-		return page, fmt.Errorf("%w: %w", ledger.ErrDatabase, err)
+		return page, fmt.Errorf("%w: %w", store.ErrDatabase, err)
 	}
 	size := 0
 	for i, call := range calls {
@@ -135,6 +134,6 @@ func (p *Pipeline) change(ctx context.Context, principal *auth.Principal, id uui
 		return nil, err
 	}
 	// Either this call or those after it in its turn may now be ready.
-	p.queue.nudge()
+	p.queue.wake.Ring()
 	return p.newRecord(p.life, changed)
 }

@@ -189,7 +189,7 @@ func (p *Pipeline) conclude(a *attempt, result tool.Result, harmless, claimed bo
 	}
 	// The rest of a turn may take long, and only the preview is needed from here on.
 	a.record.Result = nil
-	if a.earlier != nil || err != nil && !errors.Is(err, ledger.ErrDatabase) {
+	if a.earlier != nil || err != nil && !errors.Is(err, store.ErrDatabase) {
 		return Answer{}, err
 	}
 	p.observe(a)
@@ -203,7 +203,7 @@ func (p *Pipeline) create(a *attempt) (err error) {
 	if err != nil && a.earlier != nil {
 		return withCallID(a.earlier.ID, err)
 	}
-	if a.record.Outcome == tool.Running && errors.Is(err, ledger.ErrDatabase) {
+	if a.record.Outcome == tool.Running && errors.Is(err, store.ErrDatabase) {
 		// Nothing ran, so there is no call to point to.
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/tool-gateway/gateway/internal/client"
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/internal/rawjson"
 	"github.com/tool-gateway/gateway/tool"
 )
@@ -143,7 +144,7 @@ func (s *session) await(ctx context.Context, id string) (reply[client.Call], err
 			}
 		}
 		if wait != "" {
-			pause(ctx, pollInterval-time.Since(asked))
+			idle.For(ctx, pollInterval-time.Since(asked))
 		}
 	}
 }

@@ -13,6 +13,8 @@ import (
 	"runtime/debug"
 	"syscall"
 	"time"
+
+	"github.com/tool-gateway/gateway/internal/idle"
 )
 
 const (
@@ -71,10 +73,7 @@ func (g *gateway) drain(ctx context.Context) {
 	g.log.Info("draining", "limit", g.settings.Drain.String())
 	g.api.FailReadiness()
 	if !g.settings.sole() {
-		select {
-		case <-time.After(g.settings.DrainDelay):
-		case <-ctx.Done():
-		}
+		idle.For(ctx, g.settings.DrainDelay)
 	}
 	ctx, cancel := context.WithTimeout(ctx, g.settings.Drain)
 	defer cancel()

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tool-gateway/gateway/internal/client"
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/internal/rawjson"
 )
 
@@ -43,7 +44,7 @@ func (c *callsTail) Run(s *session) error {
 	t := &tail{session: s, filter: c.CallFilter, outcome: c.Outcome, seen: map[string]bool{}, open: map[string]client.Outcome{}}
 	t.filter.Outcome = ""
 	err := t.start(c)
-	for away := false; err == nil && pause(ctx, pollInterval); {
+	for away := false; err == nil && idle.For(ctx, pollInterval); {
 		err = t.poll()
 		lost := exitCode(err) == exitUnavailable && ctx.Err() == nil
 		if lost && !away {

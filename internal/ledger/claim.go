@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/internal/store"
 	"github.com/tool-gateway/gateway/tool"
 )
@@ -164,7 +165,7 @@ func (l *Ledger) ClaimQueued(running context.Context, id uuid.UUID) (claimed boo
 				return err
 			})
 		})
-		if err == nil || !sleep(running, maxBackoff) {
+		if err == nil || !idle.For(running, maxBackoff) {
 			return claimed && err == nil, unreachable(err)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/internal/store"
 	"github.com/tool-gateway/gateway/internal/telemetry"
 )
@@ -24,8 +25,6 @@ var (
 	ErrConflict = errors.New("this call's id or Idempotency-Key was first used with another tool, input or context")
 	// ErrPurged means that a call ran, but retention has removed its result.
 	ErrPurged = errors.New("this call has already run, and its result is past the retention period")
-	// ErrDatabase means that Postgres could not be reached in time.
-	ErrDatabase = errors.New("the database is unavailable")
 )
 
 // Config is what a Ledger needs.
@@ -93,7 +92,7 @@ func (l *Ledger) Close(ctx context.Context) {
 // every runs a chore until the ledger closes, and logs only the first failure in a row.
 func (l *Ledger) every(interval time.Duration, chore string, run func(context.Context) error) {
 	l.workers.Go(func() {
-		for failing := false; sleep(l.life, interval); {
+		for failing := false; idle.For(l.life, interval); {
 			ctx, cancel := context.WithTimeout(l.life, choreTimeout)
 			err := run(ctx)
 			cancel()
@@ -105,19 +104,9 @@ func (l *Ledger) every(interval time.Duration, chore string, run func(context.Co
 	})
 }
 
-// sleep reports whether the whole time passed before ctx ended.
-func sleep(ctx context.Context, duration time.Duration) bool {
-	select {
-	case <-time.After(duration):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
-
 func unreachable(err error) error {
 	if err == nil || errors.Is(err, store.ErrNotFound) {
 		return err
 	}
-	return fmt.Errorf("%w: %w", ErrDatabase, err)
+	return fmt.Errorf("%w: %w", store.ErrDatabase, err)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/internal/store"
 )
 
@@ -50,7 +51,7 @@ func (l *Ledger) purge(cursor *uuid.UUID, cutoff time.Time) error {
 			return nil
 		}
 		// Resting as long as the batch took leaves the database to live calls.
-		if err != nil || !sleep(l.life, time.Since(started)) {
+		if err != nil || !idle.For(l.life, time.Since(started)) {
 			return err
 		}
 	}

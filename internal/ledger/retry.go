@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/internal/store"
 )
 
@@ -31,7 +32,7 @@ func (l *Ledger) retry(limit time.Duration, try func() error) error {
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		err := try()
 		if err == nil || errors.Is(err, store.ErrNotFound) || errors.Is(err, errLeft) || store.Rejected(err) ||
-			limit > 0 && time.Since(started) > limit || !sleep(l.life, backoff) {
+			limit > 0 && time.Since(started) > limit || !idle.For(l.life, backoff) {
 			return err
 		}
 	}
@@ -44,7 +45,7 @@ func (l *Ledger) query(statement func(context.Context) error) error {
 	return statement(ctx)
 }
 
-// read waits out a short fault, and fails with store.ErrNotFound or ErrDatabase.
+// read waits out a short fault, and fails with store.ErrNotFound or store.ErrDatabase.
 func (l *Ledger) read(request context.Context, statement func(context.Context) error) error {
 	err := l.retry(patience, func() error { return l.queryInTurn(request, statement) })
 	if errors.Is(err, errLeft) {

@@ -73,7 +73,7 @@ func (l *Ledger) Wait(ctx context.Context, id uuid.UUID) (*store.Call, error) {
 		// Watching starts before the read, so that no finish falls between them.
 		w := l.watchers.add(id)
 		call, err := l.get(ctx, id)
-		if errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, ErrDatabase) {
+		if errors.Is(err, context.DeadlineExceeded) && !errors.Is(err, store.ErrDatabase) {
 			call, err = l.Get(id) // the time to wait is up, but an answer is still wanted
 		}
 		if err != nil || call.Outcome.Final() || ctx.Err() != nil {

@@ -17,6 +17,7 @@ import (
 	"github.com/tool-gateway/gateway/internal/dialect"
 	"github.com/tool-gateway/gateway/internal/ledger"
 	"github.com/tool-gateway/gateway/internal/registry"
+	"github.com/tool-gateway/gateway/internal/store"
 	"github.com/tool-gateway/gateway/tool"
 )
 
@@ -142,7 +143,7 @@ func (s *Server) describe(err error) string {
 	}
 	known := []error{
 		auth.ErrUnauthenticated, budget.ErrOverloaded, call.ErrStopping, context.Canceled,
-		ledger.ErrConflict, ledger.ErrDatabase, ledger.ErrPurged, registry.ErrStale,
+		ledger.ErrConflict, store.ErrDatabase, ledger.ErrPurged, registry.ErrStale,
 	}
 	if i := slices.IndexFunc(known, func(kind error) bool { return errors.Is(err, kind) }); i >= 0 {
 		return known[i].Error()

@@ -10,6 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tool-gateway/gateway/internal/call"
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/tool"
 )
 
@@ -41,10 +42,8 @@ func (w *waiter) start(text string, delay time.Duration) {
 	timer := time.AfterFunc(delay, func() {
 		defer close(done)
 		for w.report(ctx, text) {
-			select {
-			case <-ctx.Done():
+			if !idle.For(ctx, recheckEvery) {
 				return
-			case <-time.After(recheckEvery):
 			}
 		}
 	})

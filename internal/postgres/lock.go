@@ -9,6 +9,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/tool-gateway/gateway/internal/idle"
 )
 
 const (
@@ -55,7 +57,8 @@ func (c *Cluster) awaitIdle(ctx context.Context, dir string) (*os.File, error) {
 			if first {
 				c.log.Info("waiting for an earlier Postgres to end", "dir", dir)
 			}
-			err = pause(ctx, pollInterval)
+			idle.For(ctx, pollInterval)
+			err = ctx.Err()
 		}
 		if err != nil {
 			_ = file.Close()

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"log/slog"
 	"time"
+
+	"github.com/tool-gateway/gateway/internal/idle"
 )
 
 // Config says where the private Postgres keeps its files.
@@ -89,7 +91,7 @@ func (s *Server) supervise(life context.Context, process *Process) error {
 
 // restart keeps trying, and returns nil if life ends first.
 func (s *Server) restart(life context.Context) *Process {
-	for delay := firstRestartDelay; pause(life, delay) == nil; delay = min(2*delay, lastRestartDelay) {
+	for delay := firstRestartDelay; idle.For(life, delay); delay = min(2*delay, lastRestartDelay) {
 		process, err := launchPrivate(life, s.cluster)
 		if err == nil {
 			s.cluster.log.Info("the private Postgres is running again")
@@ -113,13 +115,4 @@ func launchPrivate(ctx context.Context, cluster *Cluster) (*Process, error) {
 		"max_wal_size=2GB",
 		"checkpoint_timeout=15min",
 	)
-}
-
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -18,8 +18,6 @@ var (
 	ErrNotFound = errors.New("does not exist")
 	// ErrConflict marks a change that other resources stand in the way of.
 	ErrConflict = errors.New("conflict")
-	// ErrDatabase marks an edit that failed for want of the database. It may have been committed.
-	ErrDatabase = errors.New("the database is unavailable")
 )
 
 // ItemError says which resource a mistake is in.
@@ -71,7 +69,7 @@ func (r *Registry) Edit(ctx context.Context, actor string, change func(*Draft) e
 		return nil, mistake
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrDatabase, err)
+		return nil, fmt.Errorf("%w: %w", store.ErrDatabase, err)
 	}
 	r.publish(next)
 	return next, nil

@@ -13,7 +13,7 @@ import (
 func (r *Registry) Changes(ctx context.Context, filter store.ChangeFilter) ([]store.Change, error) {
 	changes, err := r.store.Changes(ctx, filter)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrDatabase, err)
+		return nil, fmt.Errorf("%w: %w", store.ErrDatabase, err)
 	}
 	return changes, nil
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/tool-gateway/gateway/internal/auth"
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/internal/store"
 )
 
@@ -40,7 +41,7 @@ type Registry struct {
 	// editing saves this replica's edits from each holding a connection while they queue.
 	editing sync.Mutex
 
-	wake chan struct{}
+	wake idle.Bell
 	mu   sync.Mutex
 	// next is the refresh that has yet to begin. Everyone who asks for one shares it.
 	next *refresh
@@ -53,7 +54,7 @@ type refresh struct {
 
 // Open loads the configuration. Tools are compiled when first used.
 func Open(ctx context.Context, db *store.Store, builder *Builder, log *slog.Logger) (*Registry, error) {
-	r := &Registry{store: db, builder: builder, log: log, started: time.Now(), wake: make(chan struct{}, 1), next: &refresh{done: make(chan struct{})}}
+	r := &Registry{store: db, builder: builder, log: log, started: time.Now(), wake: idle.NewBell(), next: &refresh{done: make(chan struct{})}}
 	r.snapshot.Store(emptySnapshot())
 	return r, r.load(ctx)
 }
@@ -89,20 +90,11 @@ func (r *Registry) Run(ctx context.Context) {
 
 func (r *Registry) listen(ctx context.Context) {
 	for {
-		err := r.store.ListenForChanges(ctx, r.nudge)
-		select {
-		case <-ctx.Done():
+		err := r.store.ListenForChanges(ctx, r.wake.Ring)
+		if !idle.For(ctx, 2*pollEvery) {
 			return
-		case <-time.After(2 * pollEvery):
-			r.log.Debug("listening for changes again", "error", err)
 		}
-	}
-}
-
-func (r *Registry) nudge() {
-	select {
-	case r.wake <- struct{}{}:
-	default:
+		r.log.Debug("listening for changes again", "error", err)
 	}
 }
 
@@ -146,7 +138,7 @@ func (r *Registry) Refresh(ctx context.Context) (*Snapshot, error) {
 	r.mu.Lock()
 	next := r.next
 	r.mu.Unlock()
-	r.nudge()
+	r.wake.Ring()
 	select {
 	case <-next.done:
 		if next.err != nil {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/tool-gateway/gateway/internal/call"
-	"github.com/tool-gateway/gateway/internal/ledger"
 	"github.com/tool-gateway/gateway/internal/store"
 )
 
@@ -25,7 +24,7 @@ func (s *Server) ready(x *exchange) error {
 		return err
 	}
 	if !s.Pipeline.Ledger.Accepting() {
-		return ledger.ErrDatabase
+		return store.ErrDatabase
 	}
 	return x.send(http.StatusOK, "text/plain", []byte("ready\n"))
 }

@@ -90,7 +90,7 @@ func statusOf(err error) int {
 }
 
 func databaseDown(err error) bool {
-	return isAny(err, ledger.ErrDatabase, registry.ErrDatabase, registry.ErrStale) || store.Unreachable(err)
+	return isAny(err, store.ErrDatabase, registry.ErrStale) || store.Unreachable(err)
 }
 
 // problemOf keeps the causes of the gateway's own faults for the log.

@@ -19,7 +19,7 @@ import (
 	"github.com/tool-gateway/gateway/api"
 	"github.com/tool-gateway/gateway/internal/auth"
 	"github.com/tool-gateway/gateway/internal/call"
-	"github.com/tool-gateway/gateway/internal/ledger"
+	"github.com/tool-gateway/gateway/internal/store"
 	"github.com/tool-gateway/gateway/internal/telemetry"
 )
 
@@ -63,7 +63,7 @@ func TestFaultsKeepTheirCausesFromTheClient(t *testing.T) {
 	}{
 		{func(*exchange) error { return errors.New(cause) }, http.StatusInternalServerError},
 		{func(*exchange) error { panic(cause) }, http.StatusInternalServerError},
-		{func(*exchange) error { return fmt.Errorf("%w: %s", ledger.ErrDatabase, cause) }, http.StatusServiceUnavailable},
+		{func(*exchange) error { return fmt.Errorf("%w: %s", store.ErrDatabase, cause) }, http.StatusServiceUnavailable},
 	} {
 		s, response := newServer(), httptest.NewRecorder()
 		s.router.Get("/fault", s.serve("/fault", c.handle, nil))

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/internal/registry"
 	"github.com/tool-gateway/gateway/internal/spec"
 	"github.com/tool-gateway/gateway/internal/store"
@@ -51,7 +52,7 @@ type Manager struct {
 	// loaded is what LoadFiles applied.
 	loaded []content
 
-	wake chan struct{}
+	wake idle.Bell
 	mu   sync.Mutex
 	// stale names the sources that are due for a refresh.
 	stale map[string]bool
@@ -83,7 +84,7 @@ func NewManager(config Config) *Manager {
 	return &Manager{
 		config: config,
 		pace:   pace{refresh: time.Minute, rest: time.Second, poll: 250 * time.Millisecond, shrunk: 2 * time.Second, retry: time.Second},
-		wake:   make(chan struct{}, 1), stale: map[string]bool{}, held: map[*spec.Source]bool{},
+		wake:   idle.NewBell(), stale: map[string]bool{}, held: map[*spec.Source]bool{},
 	}
 }
 

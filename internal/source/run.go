@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/internal/registry"
 	"github.com/tool-gateway/gateway/internal/spec"
 )
@@ -16,14 +17,7 @@ func (m *Manager) Changed(name string) {
 	m.mu.Lock()
 	m.stale[name] = true
 	m.mu.Unlock()
-	m.nudge()
-}
-
-func (m *Manager) nudge() {
-	select {
-	case m.wake <- struct{}{}:
-	default:
-	}
+	m.wake.Ring()
 }
 
 // hold keeps the connections of definitions open until they have had their chance to be stored.
@@ -40,7 +34,7 @@ func (m *Manager) hold(sources ...spec.Source) (release func()) {
 		}
 		m.mu.Unlock()
 		m.retain()
-		m.nudge()
+		m.wake.Ring()
 	}
 }
 
@@ -140,9 +134,6 @@ func (m *Manager) refreshInBackground(ctx context.Context, name string, quiet bo
 	if failed && !quiet {
 		m.config.Log.Warn("could not refresh a source; its tools stay as they were", "source", name, "error", err)
 	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(m.pace.rest):
-	}
+	idle.For(ctx, m.pace.rest)
 	return failed
 }

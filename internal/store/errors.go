@@ -8,6 +8,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
+// ErrDatabase marks work that failed for want of Postgres. A write may have been committed all the same.
+var ErrDatabase = errors.New("the database is unavailable")
+
 func sqlState(err error) string {
 	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return failure.Code

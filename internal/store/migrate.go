@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
 
+	"github.com/tool-gateway/gateway/internal/idle"
 	"github.com/tool-gateway/gateway/migrations"
 )
 
@@ -35,9 +36,7 @@ func (s *Store) migrate(ctx context.Context) error {
 		if locked {
 			return nil
 		}
-		select {
-		case <-time.After(migrationLockPoll):
-		case <-ctx.Done():
+		if !idle.For(ctx, migrationLockPoll) {
 			return ctx.Err()
 		}
 	}

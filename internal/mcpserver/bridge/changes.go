@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/tool-gateway/gateway/internal/idle"
 )
 
 // A stdio client cannot tell that the gateway restarted. So the bridge subscribes again by
@@ -17,18 +19,9 @@ const (
 	listChanged    = `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"`
 )
 
-func pause(ctx context.Context) (goOn bool) {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(reconnectAfter):
-		return true
-	}
-}
-
 // followLegacy passes on list changes for revisions before 2026-07-28. It calls tried after each try to connect.
 func (b *bridge) followLegacy(ctx context.Context, tried func()) {
-	for first := true; first || pause(ctx); first = false {
+	for first := true; first || idle.For(ctx, reconnectAfter); first = false {
 		response, err := b.do(ctx, http.MethodGet, &message{}, nil)
 		if tried(); err == nil {
 			if !first && response.StatusCode == http.StatusOK {
@@ -56,7 +49,7 @@ func (b *bridge) followSubscription(ctx context.Context, request *message) {
 	if err != nil && !acknowledged && ctx.Err() == nil {
 		b.fail(request, err)
 	}
-	for acknowledged && pause(ctx) {
+	for acknowledged && idle.For(ctx, reconnectAfter) {
 		b.Log.Debug("the stream of list changes ended", "error", b.post(ctx, request, deliver))
 	}
 }
