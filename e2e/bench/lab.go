@@ -50,7 +50,8 @@ func newLab(ctx context.Context, binary string) (*lab, error) {
 	if binary == "" {
 		log.Print("building the gateway")
 		l.gateway = filepath.Join(l.dir, "gateway")
-		if err := harness.Compile("cmd/gateway", l.gateway); err != nil {
+		// Releases have no cgo, which makes each thread dearer to start.
+		if err := harness.Compile("cmd/gateway", l.gateway, "CGO_ENABLED=0"); err != nil {
 			l.close()
 			return nil, err
 		}

@@ -12,8 +12,8 @@ import (
 const module = "github.com/tool-gateway/gateway"
 
 // Compile builds the main package in dir as binary, with the race detector if this
-// process has it. A relative dir starts at the repository's root.
-func Compile(dir, binary string) error {
+// process has it. A relative dir starts at the repository's root. env is added to the compiler's environment.
+func Compile(dir, binary string, env ...string) error {
 	root, err := moduleRoot()
 	if err != nil {
 		return err
@@ -23,7 +23,7 @@ func Compile(dir, binary string) error {
 	}
 	noteSources(root)
 	cmd := exec.Command("go", "build", "-buildvcs=false", "-race="+strconv.FormatBool(raceDetector), "-o", binary, ".")
-	cmd.Dir = dir
+	cmd.Dir, cmd.Env = dir, append(cmd.Environ(), env...)
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build %s: %w\n%s", dir, err, output)
 	}
