@@ -10,9 +10,10 @@ import (
 )
 
 const (
-	// A batch gathers while the one before it commits, so no write waits for a timer. The second writer
-	// steps in only when a commit is slow: two quick ones side by side cost Postgres a third more.
+	// A batch gathers while the one before it commits, so no write waits for a timer. A commit has a fixed
+	// cost, so the second writer steps in only for a batch that is worth it, or when a commit is slow.
 	maxWriters     = 2
+	worthwhile     = 64
 	slowCommit     = 10 * time.Millisecond
 	maxBatchWrites = 512
 	maxBatchBytes  = 4 << 20
@@ -90,7 +91,7 @@ func (b *backlog) afterDelay() []*write {
 }
 
 func (b *backlog) takeDue() []*write {
-	if len(b.waiting) == 0 || b.writers == maxWriters || b.writers > 0 && !b.overdue {
+	if len(b.waiting) == 0 || b.writers == maxWriters || b.writers > 0 && !b.overdue && len(b.waiting) < worthwhile {
 		return nil
 	}
 	n := 0

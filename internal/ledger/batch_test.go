@@ -21,11 +21,11 @@ func TestBacklogHandsOutEachWriteOnceAndInOrder(t *testing.T) {
 			if batch != nil {
 				taken, writers = append(taken, batch...), writers+1
 			}
-			if writers > maxWriters || writers == 0 && len(taken) < len(added) {
+			if writers > maxWriters || writers == 0 && len(taken) < len(added) || writers < maxWriters && len(added)-len(taken) >= worthwhile {
 				t.Fatalf("%d writers have taken %d of %d writes", writers, len(taken), len(added))
 			}
 		}
-		for _, step := range rapid.SliceOf(rapid.SampledFrom([]string{"small", "large", "committed", "slow"})).Draw(t, "steps") {
+		for _, step := range rapid.SliceOf(rapid.SampledFrom([]string{"small", "large", "crowd", "committed", "slow"})).Draw(t, "steps") {
 			switch step {
 			case "small", "large":
 				w := &write{call: &store.Call{}}
@@ -33,6 +33,11 @@ func TestBacklogHandsOutEachWriteOnceAndInOrder(t *testing.T) {
 					w.call.Input = large
 				}
 				take(b.add(w))
+			case "crowd":
+				for range worthwhile - 1 {
+					added = append(added, &write{call: &store.Call{}})
+					take(b.add(added[len(added)-1]))
+				}
 			case "committed":
 				if writers > 0 {
 					writers--

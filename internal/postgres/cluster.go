@@ -161,7 +161,8 @@ func (c *Cluster) initialise(ctx context.Context) error {
 	if err := handOver(draft, c.account); err != nil {
 		return err
 	}
-	args := []string{"--username=" + role, "--auth=reject", "--encoding=UTF8", "--locale=C"}
+	// Every commit waits while Postgres fills a new log segment with zeros, so small ones make short stalls.
+	args := []string{"--username=" + role, "--auth=reject", "--encoding=UTF8", "--locale=C", "--wal-segsize=2"}
 	if c.disposable {
 		args = append(args, "--no-sync")
 	}
