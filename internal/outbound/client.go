@@ -19,10 +19,7 @@ type Client struct {
 // NewClient returns a client without connections.
 func NewClient() *Client {
 	transport := NewTransport()
-	return &Client{
-		repeatable: transport,
-		pool:       &pool{dial: transport.DialContext, tls: transport.TLSClientConfig.Clone(), idle: map[server][]*conn{}},
-	}
+	return &Client{repeatable: transport, pool: newPool(transport)}
 }
 
 // Close drops the idle connections.

@@ -6,6 +6,7 @@ import (
 	"crypto/tls"
 	"io"
 	"net"
+	"net/http"
 	"net/url"
 	"slices"
 	"sync"
@@ -28,6 +29,17 @@ type pool struct {
 	idle map[server][]*conn
 	// reaping says that a timer will close the connections that idle too long.
 	reaping bool
+
+	// Connections borrow their buffers, so that an idle one holds none.
+	readers, writers sync.Pool
+}
+
+func newPool(transport *http.Transport) *pool {
+	return &pool{
+		dial: transport.DialContext, tls: transport.TLSClientConfig.Clone(), idle: map[server][]*conn{},
+		readers: sync.Pool{New: func() any { return bufio.NewReader(nil) }},
+		writers: sync.Pool{New: func() any { return bufio.NewWriter(nil) }},
+	}
 }
 
 type server struct{ scheme, host string }
@@ -43,7 +55,6 @@ type conn struct {
 	// input counts what is read, and bounds the headers.
 	input     io.LimitedReader
 	reader    *bufio.Reader
-	writer    *bufio.Writer
 	idleSince time.Time
 }
 
@@ -98,7 +109,6 @@ func (p *pool) connect(ctx context.Context, address *url.URL) (*conn, error) {
 		c.Conn = secure
 	}
 	c.input.R = c.Conn
-	c.reader, c.writer = bufio.NewReader(&c.input), bufio.NewWriter(c.Conn)
 	return c, nil
 }
 
@@ -106,7 +116,8 @@ func (p *pool) connect(ctx context.Context, address *url.URL) (*conn, error) {
 func (c *conn) close() { _ = c.socket.Close() }
 
 func (p *pool) put(c *conn) {
-	c.idleSince = time.Now()
+	p.readers.Put(c.reader)
+	c.reader, c.idleSince = nil, time.Now()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.idle[c.server] = append(p.idle[c.server], c)

@@ -1,6 +1,7 @@
 package outbound
 
 import (
+	"bufio"
 	"cmp"
 	"compress/gzip"
 	"context"
@@ -23,6 +24,8 @@ var errLongHeaders = errors.New("the answer's headers are too long")
 // The request's context must outlast the reading of the answer's body.
 func (p *pool) roundTrip(c *conn, req *http.Request) (*http.Response, error) {
 	ctx := req.Context()
+	c.reader = p.readers.Get().(*bufio.Reader)
+	c.reader.Reset(&c.input)
 	body := &answerBody{ctx: ctx, pool: p, conn: c, unwatch: context.AfterFunc(ctx, c.close)}
 	var writeErr error
 	if req.ContentLength <= inlineBody {
@@ -83,7 +86,10 @@ type answerBody struct {
 }
 
 func (b *answerBody) write(req *http.Request) error {
-	err := cmp.Or(req.Write(b.conn.writer), b.conn.writer.Flush())
+	writer := b.pool.writers.Get().(*bufio.Writer)
+	defer b.pool.writers.Put(writer)
+	writer.Reset(b.conn.Conn)
+	err := cmp.Or(req.Write(writer), writer.Flush())
 	b.written.Store(err == nil)
 	return err
 }

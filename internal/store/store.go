@@ -22,6 +22,7 @@ const (
 	minServerVersion = 15
 	ledgerPoolSize   = 4
 	defaultPoolSize  = 8
+	cachedStatements = 128
 	execModeSetting  = "default_query_exec_mode"
 	connectTimeout   = 5 * time.Second
 )
@@ -75,6 +76,10 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 	if !strings.Contains(url, execModeSetting) {
 		// Named prepared statements are connection state.
 		connection.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
+	}
+	if !strings.Contains(url, "cache_capacity") {
+		// pgx sets aside room for 512 of each on every connection.
+		connection.StatementCacheCapacity, connection.DescriptionCacheCapacity = cachedStatements, cachedStatements
 	}
 	if connection.ConnectTimeout == 0 {
 		connection.ConnectTimeout = connectTimeout
