@@ -83,7 +83,7 @@ func (g *gateway) drain(ctx context.Context) {
 // tuneCollector trades a little memory for fewer collections while the heap is small, and has the
 // collector work harder as it nears what the in-flight limit allows. GOGC and GOMEMLIMIT win.
 func tuneCollector(inFlightBytes int64) {
-	const gcPercent, baseBytes = 250, 192 << 20
+	const gcPercent, baseBytes = 175, 192 << 20
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(gcPercent)
 	}
