@@ -84,7 +84,10 @@ func TestPrivatePostgresIsBackedUpRestoredAndMoved(t *testing.T) {
 	command(t, "another gateway", "restore", archive, "--data-dir", first)
 	whole, err := os.ReadFile(archive)
 	must(t, err)
-	command(t, "pg_restore", "restore", harness.WriteFile(t, "cut.dump", string(whole[:len(whole)-200])), "--data-dir", second)
+	// The cut is inside the last table's rows. After them, Postgres 18 writes an index that a restore can do without.
+	const zlibHeader = "\x78\x9c"
+	cut := string(whole[:strings.LastIndex(string(whole), zlibHeader)+len(zlibHeader)])
+	command(t, "pg_restore", "restore", harness.WriteFile(t, "cut.dump", cut), "--data-dir", second)
 	command(t, "", "restore", archive, "--data-dir", second)
 	command(t, "already holds data", "restore", archive, "--data-dir", second)
 
