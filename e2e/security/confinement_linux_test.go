@@ -61,8 +61,9 @@ tools:
   - {name: cmd_sql, description: Query., parameters: *path, command: [%q, "%s", "{{path}}"]}
   - {name: boxed, description: Read., parameters: *path, command: [cat, "{{path}}"], sandbox: {read: [public]}}
   - {name: boxed_write, description: Write., parameters: *path, command: [touch, "{{path}}"], sandbox: {read: [public]}}
-  - {name: boxed_sql, description: Query., command: [%[1]q, -XwAt, %[3]q, -c, "SELECT 1"], sandbox: {read: [%[4]q]}}`,
-			psql, strings.Join(psqlArguments(), `", "`), strings.Replace(own.URL, "http", "postgres", 1), filepath.Dir(psql)),
+  - {name: cmd_dial, description: Connect., command: &dial [bash, -c, "exec 3<>/dev/tcp/%s"]}
+  - {name: boxed_dial, description: Connect., command: *dial, sandbox: {read: [public]}}`,
+			psql, strings.Join(psqlArguments(), `", "`), strings.Replace(strings.TrimPrefix(own.URL, "http://"), ":", "/", 1)),
 	})
 	data, secretKey := filepath.Join(home, "data"), secret.NewKey()
 	options := []harness.Option{
@@ -108,7 +109,8 @@ tools:
 	agent.Invoke("boxed", at("public/notes.txt")).Want(tool.Success, "ordinary")
 	agent.Invoke("boxed", at("notes.txt")).Want(tool.ToolError, "denied")
 	agent.Invoke("boxed_write", at("new.txt")).Want(tool.ToolError, "denied")
-	agent.Invoke("boxed_sql", nil).Want(tool.ToolError, "could not create socket")
+	agent.Invoke("cmd_dial", nil).Want(tool.Success)
+	agent.Invoke("boxed_dial", nil).Want(tool.ToolError, "socket: Permission denied")
 
 	everything := string(g.Get("/v1/calls?limit=100").Want(http.StatusOK).Body) + string(agent.Get("/v1/tools").Body) + g.Logs()
 	omits(t, "a record, listing or log", everything, g.Key, secretKey, password, "of-the-gateway", secretHead)
